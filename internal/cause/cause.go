@@ -1,0 +1,137 @@
+// Package cause names every way the launcher ends, and its exit code.
+package cause
+
+import (
+	"strings"
+	"syscall"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
+)
+
+// Reason is the stable name of a cause, as logs, Events and hooks see it.
+type Reason string
+
+// The reasons. docs/troubleshooting.md has an entry for each.
+const (
+	Finished              Reason = "Finished"
+	Terminated            Reason = "Terminated"
+	InvalidConfig         Reason = "InvalidConfig"
+	WorkDirUnusable       Reason = "WorkDirUnusable"
+	IncompatibleAgent     Reason = "IncompatibleAgent"
+	UnknownAgent          Reason = "UnknownAgent"
+	BadSecret             Reason = "BadSecret"
+	HostNotFound          Reason = "HostNotFound"
+	Unreachable           Reason = "Unreachable"
+	ControllerUnavailable Reason = "ControllerUnavailable"
+	ListenerNotFound      Reason = "ListenerNotFound"
+	UnexpectedResponse    Reason = "UnexpectedResponse"
+	UntrustedCertificate  Reason = "UntrustedCertificate"
+	WebSocketBlocked      Reason = "WebSocketBlocked"
+	AlreadyConnected      Reason = "AlreadyConnected"
+	AgentCrashed          Reason = "AgentCrashed"
+)
+
+// Reasons lists every reason.
+func Reasons() []Reason {
+	return []Reason{
+		Finished, Terminated, InvalidConfig, WorkDirUnusable, IncompatibleAgent, UnknownAgent, BadSecret,
+		HostNotFound, Unreachable, ControllerUnavailable, ListenerNotFound, UnexpectedResponse,
+		UntrustedCertificate, WebSocketBlocked, AlreadyConnected, AgentCrashed,
+	}
+}
+
+// Exit codes, from sysexits.h.
+const (
+	ExitUnavailable = 69
+	ExitRefused     = 77
+	ExitConfig      = 78
+)
+
+// The kubelet keeps 4,096 bytes of a termination message. These leave room
+// for the reason and the line ends.
+const (
+	MessageLimit = 2600
+	HintLimit    = 1400
+)
+
+// Cause says why something ended or failed. The zero value is no cause.
+type Cause struct {
+	Reason  Reason `json:"reason"`
+	Message string `json:"message"`
+	// Hint names the setting to change.
+	Hint string `json:"hint,omitempty"`
+	// Status is the exit code of Terminated and AgentCrashed.
+	Status int `json:"status,omitempty"`
+	// Outage means that the controller itself is down, which stops the connect clock.
+	Outage bool `json:"-"`
+}
+
+// Signalled is the cause of a shutdown that a signal asked for.
+func Signalled(signal syscall.Signal, name string) Cause {
+	return Cause{Reason: Terminated, Message: "received " + name, Status: 128 + int(signal)}
+}
+
+// Failed reports whether c is a failure.
+func (c Cause) Failed() bool {
+	return c.Reason != "" && c.Reason != Finished && c.Reason != Terminated
+}
+
+// Refused reports whether Jenkins turned down the name or the secret.
+func (c Cause) Refused() bool {
+	return c.Reason == UnknownAgent || c.Reason == BadSecret
+}
+
+// FromJenkins reports whether only Jenkins itself can have given this answer,
+// which proves that the way there works.
+func (c Cause) FromJenkins() bool {
+	return c.Refused() || c.Reason == AlreadyConnected
+}
+
+// Immediate reports whether waiting cannot cure c.
+func (c Cause) Immediate() bool {
+	return c.Reason == InvalidConfig || c.Reason == WorkDirUnusable
+}
+
+// ExitCode returns the launcher's exit code for c.
+func (c Cause) ExitCode() int {
+	switch {
+	case c.Reason == "" || c.Reason == Finished:
+		return 0
+	case c.Reason == Terminated || c.Reason == AgentCrashed:
+		return max(c.Status, 1)
+	case c.Immediate() || c.Reason == IncompatibleAgent:
+		return ExitConfig
+	case c.Refused():
+		return ExitRefused
+	default:
+		return ExitUnavailable
+	}
+}
+
+// String returns the one or two printable lines that end a log.
+func (c Cause) String() string {
+	lines := string(c.Reason) + ": " + text.Line(c.Message, MessageLimit)
+	if c.Hint != "" {
+		lines += "\nhint: " + text.Line(c.Hint, HintLimit)
+	}
+	return lines
+}
+
+// Problem is one fault in the configuration.
+type Problem struct {
+	// What names the setting and its value.
+	What string
+	Fix  string
+}
+
+// Invalid reports all problems as one cause. With no problem there is no cause.
+func Invalid(problems ...Problem) Cause {
+	if len(problems) == 0 {
+		return Cause{}
+	}
+	var whats, fixes []string
+	for _, p := range problems {
+		whats, fixes = append(whats, p.What), append(fixes, p.Fix)
+	}
+	return Cause{Reason: InvalidConfig, Message: strings.Join(whats, "; "), Hint: strings.Join(fixes, "; ")}
+}

@@ -1,0 +1,215 @@
+package config
+
+import (
+	"errors"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rs/zerolog"
+)
+
+// The errors of this file finish the sentence "set NAME to ...".
+
+// ParseDuration takes Go's forms, days ("1d", "1d12h") and bare seconds.
+func ParseDuration(s string) (time.Duration, error) {
+	wanted := errors.New("a duration such as 90, 30s, 5m or 1d")
+	s = strings.ToLower(strings.ReplaceAll(s, " ", ""))
+	if s == "" || strings.ContainsAny(s, "+-") {
+		return 0, wanted
+	}
+	if strings.Trim(s, "0123456789.") == "" {
+		s += "s"
+	}
+	var total time.Duration
+	if days, rest, ok := strings.Cut(s, "d"); ok {
+		hours, err := time.ParseDuration(days + "h")
+		if err != nil || strings.Trim(days, "0123456789.") != "" || hours > maxDuration/24 {
+			return 0, wanted
+		}
+		total, s = 24*hours, rest
+	}
+	if s != "" {
+		d, err := time.ParseDuration(s)
+		if err != nil || d > maxDuration {
+			return 0, wanted
+		}
+		total += d
+	}
+	return total, nil
+}
+
+// maxDuration keeps sums of durations from overflowing.
+const maxDuration = 50 * 365 * 24 * time.Hour
+
+// ParseBool takes true, yes, on and 1, and their opposites, in any case.
+func ParseBool(s string) (bool, error) {
+	switch strings.ToLower(s) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
+	}
+	return false, errors.New("true or false")
+}
+
+// Limit is a duration that may be zero.
+type Limit time.Duration
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (l *Limit) UnmarshalText(value []byte) error {
+	d, err := ParseDuration(string(value))
+	*l = Limit(d)
+	return err
+}
+
+// Period is a duration above zero.
+type Period time.Duration
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (p *Period) UnmarshalText(value []byte) error {
+	d, err := ParseDuration(string(value))
+	if err != nil || d == 0 {
+		return errors.New("a duration above zero, such as 500ms, 30s or 90")
+	}
+	*p = Period(d)
+	return nil
+}
+
+// Count is a whole number that is not negative.
+type Count int
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (c *Count) UnmarshalText(value []byte) error {
+	n, err := strconv.Atoi(string(value))
+	if err != nil || n < 0 {
+		return errors.New("a whole number, 0 or more")
+	}
+	*c = Count(n)
+	return nil
+}
+
+// Switch is a boolean.
+type Switch bool
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *Switch) UnmarshalText(value []byte) error {
+	on, err := ParseBool(string(value))
+	*s = Switch(on)
+	return err
+}
+
+// Globs is a comma-separated list of names or patterns.
+type Globs []string
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (g *Globs) UnmarshalText(value []byte) error {
+	wanted := errors.New("cluster names or globs with commas between them, such as kind,e2e-*")
+	*g = list(string(value), ", ")
+	if len(*g) == 0 {
+		return wanted
+	}
+	for _, glob := range *g {
+		if _, err := path.Match(glob, ""); err != nil {
+			return wanted
+		}
+	}
+	return nil
+}
+
+// Match reports whether any of the globs matches name.
+func (g Globs) Match(name string) bool {
+	for _, glob := range g {
+		if ok, _ := path.Match(glob, name); ok {
+			return true
+		}
+	}
+	return false
+}
+
+// choose sets *into to one of the choices. True means the first of them, the
+// default, and false means off.
+func choose[T ~string](into *T, value []byte, off T, choices ...T) error {
+	typed := strings.ReplaceAll(strings.ToLower(string(value)), "_", "-")
+	var names []string
+	for _, choice := range choices {
+		if typed == string(choice) {
+			*into = choice
+			return nil
+		}
+		names = append(names, string(choice))
+	}
+	on, err := ParseBool(typed)
+	switch {
+	case err != nil:
+		last := len(names) - 1
+		return errors.New(strings.Join(names[:last], ", ") + " or " + names[last])
+	case on:
+		*into = choices[0]
+	default:
+		*into = off
+	}
+	return nil
+}
+
+// KindCleanup says when kind clusters are removed.
+type KindCleanup string
+
+// The values of LAUNCHER_KIND_CLEANUP.
+const (
+	KindNow        KindCleanup = "now"
+	KindAfterHooks KindCleanup = "after-hooks"
+	KindOff        KindCleanup = "off"
+)
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (k *KindCleanup) UnmarshalText(value []byte) error {
+	return choose(k, value, KindOff, KindNow, KindAfterHooks, KindOff)
+}
+
+// SelfDelete says which pods delete themselves after a failure.
+type SelfDelete string
+
+// The values of LAUNCHER_SELF_DELETE.
+const (
+	DeleteAuto   SelfDelete = "auto"
+	DeleteAlways SelfDelete = "always"
+	DeleteNever  SelfDelete = "never"
+)
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *SelfDelete) UnmarshalText(value []byte) error {
+	return choose(s, value, DeleteNever, DeleteAuto, DeleteAlways, DeleteNever)
+}
+
+// LogFormat is the form of the launcher's own lines.
+type LogFormat string
+
+// The values of LAUNCHER_LOG_FORMAT.
+const (
+	LogText LogFormat = "text"
+	LogJSON LogFormat = "json"
+)
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (f *LogFormat) UnmarshalText(value []byte) error {
+	return choose(f, value, LogText, LogText, LogJSON)
+}
+
+// LogLevel is one of zerolog's levels.
+type LogLevel zerolog.Level
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (l *LogLevel) UnmarshalText(value []byte) error {
+	name := "warn"
+	if !strings.EqualFold(string(value), "warning") {
+		err := choose(&name, value, "disabled", "info", "trace", "debug", "warn", "error", "fatal", "panic", "disabled")
+		if err != nil {
+			return err
+		}
+	}
+	level, err := zerolog.ParseLevel(name)
+	*l = LogLevel(level)
+	return err
+}
