@@ -1,0 +1,176 @@
+package remoting
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
+)
+
+// LineLimit is how much of each line the reader looks at.
+const LineLimit = 8 << 10
+
+// NewsKind is a change in the agent's state.
+type NewsKind int
+
+// What the agent's log can tell.
+const (
+	// Readable: the log is on, and its records can be told apart.
+	Readable NewsKind = iota + 1
+	// Attempting: an attempt to connect has begun.
+	Attempting
+	// AttemptFailed comes with a Fault.
+	AttemptFailed
+	Connected
+	// Incompatible: a connected agent cannot load a class. It comes with a Fault.
+	Incompatible
+	Disconnected
+	// Dismissed: Jenkins has turned reconnects off, as the build is over.
+	Dismissed
+	// BailedOut: -noReconnectAfter has run out.
+	BailedOut
+)
+
+// News is one thing that the agent's log told.
+type News struct {
+	Kind  NewsKind
+	Fault Fault
+}
+
+// Reader follows one output stream of the agent.
+//
+// Missing "Connected" would end a healthy agent, and so would a false
+// "Terminated". So the first is matched loosely and the second strictly.
+type Reader struct {
+	lines text.Lines
+	tell  func(News)
+
+	readable  bool
+	prefixed  bool // the log format puts something before each message
+	connected bool
+	previous  []byte
+	fault     Fault
+	failing   bool // the attempt has failed, and its stack trace may follow
+}
+
+// NewReader returns a reader that calls tell with each piece of news.
+func NewReader(tell func(News)) *Reader {
+	r := &Reader{tell: tell}
+	r.lines = text.Lines{Limit: LineLimit, Each: r.line}
+	return r
+}
+
+// Write takes the next piece of output. It never fails.
+func (r *Reader) Write(data []byte) (int, error) {
+	return r.lines.Write(data)
+}
+
+// Idle says that the output has paused, so that a record in progress is whole.
+func (r *Reader) Idle() {
+	if r.failing {
+		r.fail()
+	}
+}
+
+// Close says that the agent has exited. Older ones, and any that cannot start,
+// end on an error with no message to mark it.
+func (r *Reader) Close(exitCode int) {
+	r.lines.Flush()
+	if r.failing || r.fault.Kind == Usage || r.fault.Kind != Unexplained && exitCode != 0 {
+		r.fail()
+	}
+}
+
+func (r *Reader) fail() {
+	r.tell(News{Kind: AttemptFailed, Fault: r.fault})
+	r.fault, r.failing = Fault{}, false
+}
+
+func (r *Reader) line(line []byte) {
+	switch {
+	case has(line, "Disabled agent engine reconnects."):
+		r.tell(News{Kind: Dismissed})
+	case r.terminated(line):
+		r.connected = false
+		r.tell(News{Kind: Disconnected})
+	case !r.connected:
+		r.connecting(line)
+	case has(line, classVersionError):
+		var fault Fault
+		fault.note(string(line))
+		r.tell(News{Kind: Incompatible, Fault: fault})
+	}
+}
+
+func (r *Reader) setUp(line []byte) {
+	// A format with no line ends runs its records together.
+	if !has(line, "Using Remoting version") && !has(line, "Locating server") && len(line) < LineLimit {
+		r.readable, r.prefixed = true, !bytes.HasPrefix(line, []byte("Setting up"))
+		r.tell(News{Kind: Readable})
+	}
+}
+
+// terminated tells the agent's one-word message from a sentence, and from the
+// report of a shell that shares the stream.
+func (r *Reader) terminated(line []byte) bool {
+	before, after, found := bytes.Cut(line, []byte("Terminated"))
+	if !found || r.prefixed && len(before) == 0 || has(before, ": line ") {
+		return false
+	}
+	after = bytes.TrimLeft(after, " ")
+	goesOn := len(after) > 0 && 'a' <= after[0] && after[0] <= 'z'
+	return !goesOn && !bytes.HasPrefix(after, []byte("Exception"))
+}
+
+func saysConnected(line []byte) bool {
+	return has(line, "Connected") && !has(line, "ConnectedException") && !has(line, "Unknown client name")
+}
+
+func (r *Reader) connecting(line []byte) {
+	switch {
+	case len(bytes.TrimSpace(line)) == 0:
+		r.Idle()
+	case bytes.HasPrefix(line, []byte("\tat ")):
+	case has(line, "Setting up agent") || has(line, "Setting up slave"):
+		r.setUp(line)
+	case saysConnected(line):
+		r.connected, r.fault, r.failing = true, Fault{}, false
+		r.tell(News{Kind: Connected})
+	case has(line, "Locating server among") || has(line, "Performing onReconnect operation"):
+		r.Idle()
+		r.fault = Fault{}
+		r.tell(News{Kind: Attempting})
+	case has(line, "Bailing out after"):
+		r.Idle()
+		r.tell(News{Kind: BailedOut})
+	case has(line, "Waiting ") && has(line, " before retry"):
+		r.Idle()
+	case has(line, "Agent discovery successful"):
+		r.fault = Fault{AtPort: true}
+	case has(line, "java -jar agent.jar [options...]") || has(line, "java -jar slave.jar [options...]"):
+		r.fault = Fault{Kind: Usage, Words: string(r.previous)}
+	default:
+		r.previous = append(r.previous[:0], line...)
+		r.evidence(string(line))
+	}
+}
+
+func (r *Reader) evidence(line string) {
+	if _, rest, ok := strings.Cut(line, "Connecting to "); ok && r.fault.AtPort {
+		r.fault.Address = strings.Clone(rest[:strings.IndexAny(rest+" ", ` "<`)])
+	}
+	for _, end := range []string{
+		"Could not locate server among", "reconnect rejected, sleeping", "login is not ready", "Failed to connect: ", "Will try again",
+	} {
+		if strings.Contains(line, end) {
+			r.Idle()
+			r.failing = true
+			break
+		}
+	}
+	r.fault.note(line)
+}
+
+func has(line []byte, words string) bool {
+	return bytes.Contains(line, []byte(words))
+}
