@@ -1,0 +1,185 @@
+package preflight
+
+import (
+	"bufio"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/remoting"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/route"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
+)
+
+const (
+	probeTimeout = 5 * time.Second
+	// answerLimit bounds the headers of an answer, and what is read of its body.
+	answerLimit = 64 << 10
+)
+
+type prober struct {
+	agent  *remoting.Agent
+	routes route.Table
+}
+
+// hop is the first machine on the way to a target: its proxy, or itself.
+type hop struct {
+	host, port string
+	addresses  []netip.Addr
+}
+
+func lookup(ctx context.Context, host, port string) (hop, error) {
+	addresses, err := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+	for i := range addresses {
+		addresses[i] = addresses[i].Unmap()
+	}
+	slices.SortStableFunc(addresses, func(a, b netip.Addr) int { return a.BitLen() - b.BitLen() }) // Java prefers IPv4
+	return hop{host: host, port: port, addresses: addresses}, err
+}
+
+// resolve is the DNS check. A proxy resolves the target's name itself.
+func resolve(ctx context.Context, t explain.Target) (hop, Check) {
+	began := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	host, port := t.Host, t.Port
+	if !t.Proxy.Direct() {
+		host, port = t.Proxy.Host, t.Proxy.Port
+	}
+	if port == "" {
+		return hop{}, judge(checkDNS, began, "", explain.Unreachable(t, "the proxy has no port, and Java assumes none", ""))
+	}
+	h, err := lookup(ctx, host, port)
+	if err == nil {
+		return h, judge(checkDNS, began, fmt.Sprintf("%s is %s", host, h.addresses[0]), cause.Cause{})
+	}
+	trouble := "no answer from DNS"
+	if dns, ok := errors.AsType[*net.DNSError](err); ok && dns.IsNotFound {
+		trouble = ""
+	} else if ok && strings.Contains(dns.Err, "misbehaving") {
+		trouble = "DNS reports a failure"
+	}
+	return h, judge(checkDNS, began, "", explain.HostNotFound(t, trouble))
+}
+
+// dial connects to the hop. The connection closes when ctx ends.
+func (h hop) dial(ctx context.Context) (conn net.Conn, err error) {
+	for _, address := range h.addresses {
+		if conn, err = new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(address.String(), h.port)); err == nil {
+			context.AfterFunc(ctx, func() { _ = conn.Close() })
+			return conn, nil
+		}
+	}
+	return nil, err
+}
+
+// refusal is a proxy's answer to CONNECT.
+type refusal struct {
+	code   int
+	status string
+}
+
+func (r refusal) Error() string {
+	return "the proxy answered " + r.status
+}
+
+// connect opens a connection to a target, through its proxy by CONNECT.
+func (h hop) connect(ctx context.Context, t explain.Target, proxyCredentials string) (net.Conn, error) {
+	conn, err := h.dial(ctx)
+	if err != nil || t.Proxy.Direct() {
+		return conn, err
+	}
+	request := fmt.Sprintf("CONNECT %s HTTP/1.1\r\nHost: %[1]s\r\n", t.Address())
+	if proxyCredentials != "" {
+		request += "Proxy-Authorization: " + basic(proxyCredentials) + "\r\n"
+	}
+	if _, err := io.WriteString(conn, request+"\r\n"); err != nil {
+		return nil, err
+	}
+	// The target speaks second, so the buffer can swallow nothing of its own.
+	answer, err := http.ReadResponse(bufio.NewReader(io.LimitReader(conn, answerLimit)), &http.Request{Method: http.MethodConnect}) //nolint:bodyclose // the body is the tunnel
+	if err != nil {
+		return nil, err
+	}
+	if answer.StatusCode != http.StatusOK {
+		return nil, refusal{answer.StatusCode, answer.Status}
+	}
+	return conn, nil
+}
+
+func basic(credentials string) string {
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(credentials))
+}
+
+// broken words an error of the connection itself, the same way on each attempt.
+// It returns "" for other errors.
+func broken(ctx context.Context, err error) string {
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno.Error()
+	}
+	switch {
+	case ctx.Err() != nil || os.IsTimeout(err):
+		return "no answer in " + probeTimeout.String()
+	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || strings.Contains(err.Error(), "server closed idle connection"):
+		return "connection closed without an answer"
+	}
+	return ""
+}
+
+// unreachable is for a connection that could not be made.
+func (p prober) unreachable(ctx context.Context, t explain.Target, err error) cause.Cause {
+	if refused, ok := errors.AsType[refusal](err); ok {
+		return explain.ProxyRefused(t, refused.code, refused.status)
+	}
+	trouble, ignored := broken(ctx, err), ""
+	if trouble == "" {
+		trouble = text.Excerpt(err.Error())
+	}
+	if t.Leg == explain.Web {
+		ignored = p.routes.Ignored(t.URL)
+	}
+	return explain.Unreachable(t, trouble, ignored)
+}
+
+// port resolves an agent port and pings it. Jenkins logs a ping only at FINE,
+// whereas a bare connect-and-close leaves a line in its log.
+func (p prober) port(ctx context.Context, t explain.Target) (dns, port Check) {
+	h, dns := resolve(ctx, t)
+	if dns.Outcome != Passed {
+		return dns, Check{Name: checkPort, Outcome: Skipped, Detail: "its host is not known"}
+	}
+	began := time.Now()
+	return dns, judge(checkPort, began, t.Address()+" answers Ping", p.ping(ctx, h, t))
+}
+
+func (p prober) ping(ctx context.Context, h hop, t explain.Target) cause.Cause {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	conn, err := h.connect(ctx, t, p.agent.ProxyCredentials)
+	if err != nil {
+		return p.unreachable(ctx, t, err)
+	}
+	_, _ = io.WriteString(conn, "\x00\x0dProtocol:Ping") // an error shows in the read
+	buffer := make([]byte, 64)
+	n, _ := io.ReadAtLeast(conn, buffer, len("Ping\n"))
+	answer := string(buffer[:n])
+	switch {
+	case n == 0:
+		return explain.Mute(t, ctx.Err() == nil)
+	case answer == "Ping\n", strings.HasPrefix(answer, "Unknown protocol"), strings.HasPrefix(answer, "Disabled protocol"):
+		return cause.Cause{}
+	}
+	return explain.WrongProtocol(t, buffer[:n])
+}

@@ -1,0 +1,128 @@
+package preflight
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/remoting"
+)
+
+// root checks one URL, and the agent port that belongs to it.
+func (p prober) root(ctx context.Context, root remoting.URL) Report {
+	if p.agent.Mode == remoting.WebSocket {
+		report := skipped("not used in WebSocket mode")
+		report[0], report[1], _ = p.page(ctx, p.login(root))
+		return report
+	}
+
+	// A whole tunnel does not depend on discovery, so both are probed at once.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var portDNS, port Check
+	var early sync.WaitGroup
+	whole := p.agent.Address.Host != "" && p.agent.Address.Port != ""
+	if whole {
+		early.Go(func() { portDNS, port = p.port(ctx, explain.PortTarget(p.agent, root.URL, "", "")) })
+	}
+
+	report := skipped("discovery comes first")
+	var header http.Header
+	report[0], report[1], header = p.page(ctx, p.discovery(root))
+	if report[1].Outcome != Passed {
+		return report
+	}
+	early.Wait()
+	if !whole {
+		host := cmp.Or(header.Get("X-Jenkins-JNLP-Host"), root.Hostname())
+		portDNS, port = p.port(ctx, explain.PortTarget(p.agent, root.URL, host, advertisedPort(header)))
+	}
+	if portDNS.Outcome == Passed && portDNS.Detail != report[0].Detail {
+		portDNS.Detail = report[0].Detail + ", " + portDNS.Detail
+	}
+	portDNS.Took += report[0].Took
+	report[0], report[2] = portDNS, port
+	return report
+}
+
+func (p prober) login(root remoting.URL) request {
+	return request{
+		target: explain.WebTarget(root, p.routes.Login(root.URL)), route: p.routes.Login,
+		page: explain.LoginPage, header: http.Header{},
+	}
+}
+
+func (p prober) discovery(root remoting.URL) request {
+	r := request{
+		target: explain.WebTarget(root, p.routes.Discovery(root.URL)), route: p.routes.Discovery,
+		page: explain.DiscoveryPage, header: http.Header{"Node-Name": {p.agent.Name.Value}},
+	}
+	if p.agent.Credentials != "" {
+		r.header.Set("Authorization", basic(p.agent.Credentials))
+	}
+	if root.Scheme == "http" {
+		r.proxyCredentials = p.agent.ProxyCredentials
+	}
+	return r
+}
+
+// page resolves a URL's host and asks for its first page.
+func (p prober) page(ctx context.Context, r request) (dns, page Check, header http.Header) {
+	if r.hop, dns = resolve(ctx, r.target); dns.Outcome != Passed {
+		return dns, Check{Name: checkDiscovery, Outcome: Skipped, Detail: "its host is not known"}, nil
+	}
+	began := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	answer, err := p.get(ctx, r)
+	var c cause.Cause
+	switch {
+	case err != nil && answer.Location == nil:
+		c, outcome := p.failure(ctx, r.target, err)
+		return dns, Check{Name: checkDiscovery, Outcome: outcome, Cause: c, Took: time.Since(began)}, nil
+	case err != nil: // Java may fare better where the redirect led
+		return dns, Check{Name: checkDiscovery, Outcome: Inconclusive, Cause: explain.Status(r.target, answer.Answer), Took: time.Since(began)}, nil
+	case answer.Code == http.StatusBadRequest && plainToTLS(r.target.URL, answer.body):
+		c = explain.WrongScheme(r.target)
+	case answer.Code != http.StatusOK:
+		c = explain.Status(r.target, answer.Answer)
+	case r.page == explain.DiscoveryPage:
+		c = p.judgeHeaders(r.target, answer)
+	}
+	return dns, judge(checkDiscovery, began, r.target.URL.String()+r.page+" answers 200", c), answer.header
+}
+
+// plainToTLS recognises the complaint of nginx, Apache or Go about plain HTTP on a TLS port.
+func plainToTLS(root *url.URL, body string) bool {
+	return root.Scheme == "http" &&
+		(strings.Contains(body, "to HTTPS port") || strings.Contains(body, "to an HTTPS server") || strings.Contains(body, "SSL-enabled server port"))
+}
+
+// judgeHeaders follows the agent's checks of discovery, in its order.
+func (p prober) judgeHeaders(t explain.Target, answer response) cause.Cause {
+	minimum, protocols := answer.header.Get("X-Remoting-Minimum-Version"), answer.header.Get("X-Jenkins-Agent-Protocols")
+	identity, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(answer.header.Get("X-Instance-Identity"), "="))
+	const override = "-Dorg.jenkinsci.remoting.engine.JnlpAgentEndpointResolver.protocolNamesToTry"
+	switch {
+	case p.agent.Java.JarVersion().Before(remoting.Version(minimum)):
+		return explain.TooOld(p.agent, minimum)
+	case err != nil || len(identity) == 0:
+		return explain.MissingHeader(t, answer.Answer, "X-Instance-Identity")
+	case !remoting.ValidPort(advertisedPort(answer.header)):
+		return explain.MissingHeader(t, answer.Answer, "X-Jenkins-JNLP-Port")
+	case protocols != "" && !strings.Contains(protocols, "JNLP") && !p.agent.Java.HasOption(override):
+		return explain.ProtocolDisabled(protocols)
+	}
+	return cause.Cause{}
+}
+
+func advertisedPort(header http.Header) string {
+	return cmp.Or(header.Get("X-Jenkins-JNLP-Port"), header.Get("X-Hudson-JNLP-Port"))
+}

@@ -1,0 +1,97 @@
+package preflight
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/remoting"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
+)
+
+// Local checks Java, the jar and the work directory.
+func Local(agent *remoting.Agent) Report {
+	return Report{checkJava(agent.Java), checkJar(agent.Java), checkWorkDir(agent)}
+}
+
+func checkJava(java remoting.Java) Check {
+	began := time.Now()
+	path, err := java.Path()
+	if err != nil {
+		return judge("Java", began, "", explain.NoJava(java, err))
+	}
+	return judge("Java", began, strings.TrimSpace(path+" "+java.Version()), cause.Cause{})
+}
+
+func checkJar(java remoting.Java) Check {
+	began := time.Now()
+	info, err := os.Stat(java.Jar.Value)
+	if err == nil && info.IsDir() {
+		err = syscall.EISDIR
+	} else if err == nil {
+		err = unix.Access(java.Jar.Value, unix.R_OK)
+	}
+	if err != nil {
+		return judge("jar", began, "", explain.NoJar(java, text.Bare(err).Error()))
+	}
+	return judge("jar", began, strings.TrimSpace(java.Jar.Value+" "+string(java.JarVersion())), cause.Cause{})
+}
+
+func checkWorkDir(agent *remoting.Agent) Check {
+	const name = "work directory"
+	began, dir := time.Now(), agent.WorkDir
+	if dir.Value == "" {
+		return Check{Name: name, Outcome: Skipped, Detail: "none is set, so the agent keeps its cache in the home directory"}
+	}
+	for _, path := range []string{dir.Value, filepath.Join(dir.Value, cmp.Or(agent.InternalDir, "remoting"))} {
+		if trouble, hint := unusable(path, agent.NeedWorkDir); trouble != "" {
+			return judge(name, began, "", cause.Cause{
+				Reason:  cause.WorkDirUnusable,
+				Message: fmt.Sprintf("cannot use the work directory %q (%s): %s", dir.Value, dir.Source, trouble),
+				Hint:    hint + ", or correct " + dir.Source,
+			})
+		}
+	}
+	return judge(name, began, dir.Value, cause.Cause{})
+}
+
+// unusable says why the agent could neither use nor create a directory.
+func unusable(dir string, mustExist bool) (trouble, hint string) {
+	const mount = "mount a writable volume such as an emptyDir there"
+	path, need := dir, uint32(unix.R_OK|unix.W_OK|unix.X_OK)
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) && mustExist {
+		return path + " is missing, and -failIfWorkDirIsMissing is set", mount
+	}
+	for err != nil && path != filepath.Dir(path) {
+		path, need = filepath.Dir(path), unix.W_OK|unix.X_OK
+		info, err = os.Stat(path)
+	}
+	if err != nil {
+		return err.Error(), mount
+	}
+	if !info.IsDir() {
+		return path + " is not a directory", mount
+	}
+	err = unix.Access(path, need)
+	owner, known := info.Sys().(*syscall.Stat_t)
+	switch {
+	case err == nil:
+		return "", ""
+	case errors.Is(err, unix.EACCES) && known:
+		return fmt.Sprintf("%s has owner %d:%d and mode %04o, and the agent runs as UID %d, GID %d",
+				path, owner.Uid, owner.Gid, info.Mode().Perm(), os.Getuid(), os.Getgid()),
+			fmt.Sprintf("for a volume, set fsGroup: %d in the pod's securityContext; otherwise %s", os.Getgid(), mount)
+	}
+	return fmt.Sprintf("%s: %v", path, err), mount
+}
