@@ -2,6 +2,7 @@
 package retry
 
 import (
+	"context"
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
@@ -18,4 +19,18 @@ func Backoff(initial, limit time.Duration) backoff.BackOff {
 		backoff.WithMultiplier(2),
 		backoff.WithMaxElapsedTime(0),
 	)
+}
+
+// Until retries until try succeeds or returns a backoff.Permanent error, or
+// until the pauses or ctx end. It returns the last error that ctx did not cause.
+func Until(ctx context.Context, pauses backoff.BackOff, try func() error) error {
+	var last error
+	_ = backoff.Retry(func() error {
+		err := try()
+		if err == nil || last == nil || ctx.Err() == nil {
+			last = err
+		}
+		return err
+	}, backoff.WithContext(pauses, ctx))
+	return last
 }
