@@ -6,6 +6,7 @@
 package signals
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -18,8 +19,8 @@ import (
 
 // Init is the one reaper of a process.
 type Init struct {
-	stopping chan struct{}
-	signal   syscall.Signal // set before stopping is closed
+	stopping context.Context
+	signal   syscall.Signal // set before stopping ends
 
 	// mu is held from fork to the record of the pid, and from wait4 to its
 	// removal. So no status is lost, and no recycled pid gets a signal.
@@ -30,7 +31,8 @@ type Init struct {
 // New starts to reap and to receive signals. Where this process is not PID 1
 // it becomes a subreaper, so that orphans stay its descendants.
 func New() *Init {
-	in := &Init{stopping: make(chan struct{}), children: map[int]*Child{}}
+	stopping, signalled := context.WithCancel(context.Background())
+	in := &Init{stopping: stopping, children: map[int]*Child{}}
 	// Each kind has a channel of its own, or a burst of SIGCHLD could crowd out SIGTERM.
 	stop, exited, relayed := make(chan os.Signal, 1), make(chan os.Signal, 1), make(chan os.Signal, 8)
 	signal.Notify(stop, unix.SIGTERM, unix.SIGINT, unix.SIGHUP)
@@ -44,7 +46,7 @@ func New() *Init {
 
 	go func() {
 		in.signal, _ = (<-stop).(syscall.Signal)
-		close(in.stopping)
+		signalled()
 	}()
 	go func() {
 		for {
@@ -60,19 +62,17 @@ func New() *Init {
 	return in
 }
 
-// Stopping is closed by the first SIGTERM, SIGINT or SIGHUP.
-func (in *Init) Stopping() <-chan struct{} {
+// Context ends with the first SIGTERM, SIGINT or SIGHUP.
+func (in *Init) Context() context.Context {
 	return in.stopping
 }
 
-// Signal returns the signal that closed Stopping, or 0 if there was none yet.
+// Signal returns the signal that ended Context, or 0 if there was none yet.
 func (in *Init) Signal() syscall.Signal {
-	select {
-	case <-in.stopping:
-		return in.signal
-	default:
+	if in.stopping.Err() == nil {
 		return 0
 	}
+	return in.signal
 }
 
 // reap collects until nothing is left, because signals merge.
