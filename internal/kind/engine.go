@@ -1,0 +1,152 @@
+package kind
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
+)
+
+const (
+	clusterLabel = "io.x-k8s.kind.cluster"
+	answerLimit  = 4 << 20
+	headerLimit  = 64 << 10
+)
+
+// engine is a client of one daemon. Its paths name no API version, so that any daemon takes them.
+type engine struct {
+	endpoint
+	transport *http.Transport
+	podman    atomic.Bool
+}
+
+func newEngine(e endpoint) *engine {
+	return &engine{endpoint: e, transport: &http.Transport{
+		DialContext:            func(ctx context.Context, _, _ string) (net.Conn, error) { return e.dial(ctx) },
+		TLSClientConfig:        e.tls,
+		DisableCompression:     true,
+		MaxResponseHeaderBytes: headerLimit,
+	}}
+}
+
+func (e endpoint) dial(ctx context.Context) (net.Conn, error) {
+	return new(net.Dialer).DialContext(ctx, e.network, e.address)
+}
+
+// absent reports whether an error means that no daemon listens.
+func absent(err error) bool {
+	dns, isDNS := errors.AsType[*net.DNSError](err)
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) || isDNS && dns.IsNotFound
+}
+
+var errNotFound = errors.New("the daemon answers 404")
+
+func (e *engine) call(ctx context.Context, method, path string) ([]byte, error) {
+	root := "http://docker"
+	if e.tls != nil {
+		root = "https://" + e.address
+	}
+	request, err := http.NewRequestWithContext(ctx, method, root+path, nil)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := e.transport.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	defer answer.Body.Close()
+	if answer.Header.Get("Libpod-Api-Version") != "" {
+		e.podman.Store(true)
+	}
+	body, err := io.ReadAll(io.LimitReader(answer.Body, answerLimit))
+	switch {
+	case answer.StatusCode == http.StatusNotFound:
+		return nil, errNotFound
+	case answer.StatusCode/100 != 2:
+		var failure struct{ Message string }
+		_ = json.Unmarshal(body, &failure) // otherwise the body is the message
+		return nil, fmt.Errorf("the daemon answers %d: %s", answer.StatusCode, text.Excerpt(cmp.Or(failure.Message, string(body))))
+	}
+	return body, err
+}
+
+type (
+	node struct {
+		ID     string
+		Names  []string
+		Labels map[string]string
+	}
+	info    struct{ Name string }
+	volumes struct {
+		Volumes []struct {
+			Name   string
+			Labels map[string]string
+		}
+	}
+)
+
+func get[Answer []node | info | volumes](ctx context.Context, e *engine, path string) (Answer, error) {
+	var answer Answer
+	body, err := e.call(ctx, http.MethodGet, path)
+	if err == nil && json.Unmarshal(body, &answer) != nil {
+		err = fmt.Errorf("the answer is not the Engine API's: %q", text.Line(string(body[:min(len(body), 100)]), 100))
+	}
+	return answer, err
+}
+
+func labelFilter(label string) string {
+	filter, _ := json.Marshal(map[string][]string{"label": {label}}) // strings always encode
+	return "filters=" + url.QueryEscape(string(filter))
+}
+
+func (n node) cluster() string {
+	return n.Labels[clusterLabel]
+}
+
+// nodes lists kind's containers. It does not rely on the daemon's filter.
+func (e *engine) nodes(ctx context.Context) ([]node, error) {
+	all, err := get[[]node](ctx, e, "/containers/json?all=1&"+labelFilter(clusterLabel))
+	return slices.DeleteFunc(all, func(n node) bool {
+		_, labelled := n.Labels[clusterLabel]
+		return !labelled || n.ID == ""
+	}), err
+}
+
+// remove makes one attempt at a node and its volumes.
+func (e *engine) remove(ctx context.Context, n node) error {
+	path := "/containers/" + url.PathEscape(n.ID)
+	if e.podman.Load() { // its forced removal would first wait for a graceful stop
+		_, _ = e.call(ctx, http.MethodPost, path+"/kill") // it may have stopped
+	}
+	if err := e.delete(ctx, path+"?force=1&v=1"); err != nil || !e.podman.Load() || len(n.Names) == 0 {
+		return err
+	}
+	// On Podman, kind gives a node a named volume, labelled with the node's name.
+	label := strings.TrimPrefix(n.Names[0], "/")
+	found, err := get[volumes](ctx, e, "/volumes?"+labelFilter(label+"=true"))
+	for _, volume := range found.Volumes {
+		if volume.Labels[label] == "true" {
+			err = cmp.Or(err, e.delete(ctx, "/volumes/"+url.PathEscape(volume.Name)+"?force=1"))
+		}
+	}
+	return err
+}
+
+func (e *engine) delete(ctx context.Context, path string) error {
+	if _, err := e.call(ctx, http.MethodDelete, path); !errors.Is(err, errNotFound) {
+		return err
+	}
+	return nil
+}
