@@ -1,0 +1,93 @@
+// Package warm makes a class data archive that speeds up the JVM's start, and
+// decides whether it may be used.
+package warm
+
+import (
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/remoting"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
+)
+
+// The archive and its stamp lie beside the jar, as agent.jar.jsa and agent.jar.jsa.stamp.
+func paths(java remoting.Java) (archive, stamp string) {
+	jar, _ := filepath.Abs(java.Jar.Value)
+	return jar + ".jsa", jar + ".jsa.stamp"
+}
+
+// Options returns the JVM's options for the archive. If there is an archive
+// that must not be used, it says why.
+//
+// The JVM's own checks are not enough: it crashes on a truncated archive, and
+// with one that it rejects it starts more slowly than with none.
+func Options(java remoting.Java) (options []string, whyNot string) {
+	archive, stampFile := paths(java)
+	stamp, err := text.ReadFile(stampFile, 16<<10)
+	if err != nil {
+		return nil, ""
+	}
+	if java.HasOption("-Xshare", "-XX:SharedArchiveFile", "-XX:ArchiveClassesAtExit", "-XX:+AutoCreateSharedArchive", "-XX:AOT",
+		"-XX:+UseZGC", "-XX:-UseCompressed", "-XX:+UseCompactObjectHeaders", "-Xbootclasspath", "@", "-XX:VMOptionsFile") {
+		return nil, "Java's options choose or rule out an archive themselves"
+	}
+	rest := string(stamp)
+	for _, part := range fingerprint(java, archive) {
+		var same bool
+		if rest, same = strings.CutPrefix(rest, part.line()); !same {
+			return nil, part.name + " has changed since jnlp-launcher warm ran"
+		}
+	}
+	return []string{"-XX:SharedArchiveFile=" + archive}, ""
+}
+
+// part is one line of a stamp. Its value is worked out only when it is needed.
+type part struct {
+	name  string
+	value func() string
+}
+
+func (p part) line() string {
+	return p.name + ": " + p.value() + "\n"
+}
+
+// fingerprint identifies all that an archive depends on.
+func fingerprint(java remoting.Java, archive string) []part {
+	return []part{
+		{"Java", func() string {
+			home := java.Home()
+			return fmt.Sprint(home, " ", checksum(home+"/release"), " ", size(home+"/lib/modules"), " ", size(home+"/lib/server/libjvm.so"))
+		}},
+		{"the jar", func() string {
+			var modified int64 // the JVM compares it, and the path
+			if info, err := os.Stat(java.Jar.Value); err == nil {
+				modified = info.ModTime().Unix()
+			}
+			return fmt.Sprint(strings.TrimSuffix(archive, ".jsa"), " ", modified, " ", checksum(java.Jar.Value))
+		}},
+		{"the archive", func() string { return checksum(archive) }},
+	}
+}
+
+func size(path string) int64 {
+	info, err := os.Stat(path)
+	if err != nil {
+		return -1
+	}
+	return info.Size()
+}
+
+func checksum(path string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return "unreadable"
+	}
+	defer file.Close()
+	sum := crc32.NewIEEE()
+	n, _ := io.Copy(sum, file) // after an error the sum differs
+	return fmt.Sprintf("%d/%08x", n, sum.Sum32())
+}
