@@ -85,6 +85,8 @@ func Network(ctx context.Context, agent *remoting.Agent) Report {
 		unknown = "the agent uses a deprecated way to connect"
 	}
 	switch {
+	case agent.Misaddressed:
+		return skipped("the settings come first")
 	case unknown != "":
 		report := skipped("cannot take Java's route: " + unknown)
 		report[1].Outcome = Inconclusive

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
@@ -67,8 +69,8 @@ type Cause struct {
 }
 
 // Signalled is the cause of a shutdown that a signal asked for.
-func Signalled(signal syscall.Signal, name string) Cause {
-	return Cause{Reason: Terminated, Message: "received " + name, Status: 128 + int(signal)}
+func Signalled(signal syscall.Signal) Cause {
+	return Cause{Reason: Terminated, Message: "received " + unix.SignalName(signal), Status: 128 + int(signal)}
 }
 
 // Failed reports whether c is a failure.

@@ -57,6 +57,9 @@ type Agent struct {
 	// OwnLogging is set when -loggingConfig may silence the agent after its first lines.
 	OwnLogging bool
 
+	// Misaddressed is set if a problem hides where the agent would connect.
+	Misaddressed bool
+
 	Secrets  redact.Secrets
 	Problems []cause.Problem
 	Warnings []string
@@ -85,6 +88,16 @@ func Configure(args []string, env config.Env, caFile string, evaluate Evaluator)
 	return a
 }
 
+// Glance reads the variables just for Env and Secrets. It opens no file and runs
+// no shell, so it cannot hang.
+func Glance(env config.Env) *Agent {
+	p, a := parser{glancing: true}, &Agent{Java: JavaFrom(env)}
+	p.variables(env)
+	p.remotingOpts(env, func(string) ([]string, error) { return nil, errors.ErrUnsupported })
+	a.hideSecrets(&p, env)
+	return a
+}
+
 // hideSecrets runs before the merge, since a secret that lost is still one.
 func (a *Agent) hideSecrets(p *parser, env config.Env) {
 	a.ProxyCredentials = a.Java.Properties()["proxyCredentials"]
@@ -109,6 +122,7 @@ func (a *Agent) readValues(p *parser) {
 	for i := range p.options {
 		o := &p.options[i]
 		value, err := a.readValue(*o)
+		a.Misaddressed = a.Misaddressed || err != nil && (o.name == optURL || o.name == optTunnel || o.name == optDirect)
 		switch {
 		case err == nil:
 			o.value = value

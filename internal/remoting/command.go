@@ -14,7 +14,7 @@ type Command struct {
 	// Ignored names the options that this jar is too old for.
 	Ignored []string
 
-	files []memfile.File // what Args refer to; they live as long as the Command
+	files []memfile.File // what Args refer to; they live until Close, or as long as the Command
 }
 
 // Command writes the options as this jar takes them. Each sensitive
@@ -67,5 +67,12 @@ func (o option) args() []string {
 		return []string{o.name + "=" + o.value} // or the agent would read a file
 	default:
 		return []string{o.name, o.value}
+	}
+}
+
+// Close releases the files that Args refer to.
+func (c *Command) Close() {
+	for _, file := range c.files {
+		_ = file.Close() // it is in memory, so nothing can be lost
 	}
 }

@@ -20,6 +20,8 @@ type parser struct {
 	warnings []string
 	// unread is set when a source could not be read, so that what is missing may be in it.
 	unread bool
+	// glancing leaves argument files unopened.
+	glancing bool
 }
 
 func (p *parser) problem(what, fix string) {
@@ -99,6 +101,9 @@ func (p *parser) remotingOpts(env config.Env, evaluate Evaluator) {
 
 // argumentFile returns the lines of the file that an "@file" word names.
 func (p *parser) argumentFile(word, where string) []string {
+	if p.glancing {
+		return nil
+	}
 	data, err := text.ReadFile(word[1:], argumentFileLimit)
 	if err != nil {
 		p.unread = true

@@ -89,6 +89,11 @@ func (m *Machine) Finished() bool {
 	return m.jvm.dismissed
 }
 
+// Connected reports whether the agent is connected now.
+func (m *Machine) Connected() bool {
+	return m.jvm.connected
+}
+
 // Reconnecting reports whether there has been a connection.
 func (m *Machine) Reconnecting() bool {
 	return m.wait.reconnecting

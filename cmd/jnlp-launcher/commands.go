@@ -1,0 +1,117 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/check"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/install"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/podstate"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/warm"
+	"github.com/jnlp-launcher/jnlp-launcher/launcher"
+	"github.com/jnlp-launcher/jnlp-launcher/signals"
+)
+
+// The Makefile sets these through the linker.
+var (
+	version = "dev"
+	commit  = "unknown"
+)
+
+type command struct {
+	run            func(args []string, env config.Env) int
+	takesArguments bool
+}
+
+func commands() map[string]command {
+	return map[string]command{
+		"sidecar":   {runSidecar, true},
+		"check":     {runCheck, true},
+		"install":   {runInstall, true},
+		"status":    {runStatus, false},
+		"cleanup":   {runCleanup, false},
+		"warm":      {runWarm, false},
+		"version":   {runVersion, false},
+		"--version": {runVersion, false},
+		"help":      {help, true},
+		"--help":    {help, true},
+		"-h":        {help, true},
+	}
+}
+
+func runSidecar(args []string, env config.Env) int {
+	switch {
+	case len(args) > 0 && args[0] == "--":
+		args = args[1:]
+	case len(args) > 0 && strings.HasPrefix(args[0], "-"):
+		return misuse(fmt.Sprintf("sidecar has no option %q; its command follows --", args[0]))
+	}
+	return launcher.Sidecar(args, env.Pairs())
+}
+
+func runCheck(args []string, env config.Env) int {
+	args = hideArguments(args)
+	options := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "--json" || arg == "-json" })
+	if slices.ContainsFunc(options, func(arg string) bool { return strings.HasPrefix(arg, "--") && !strings.HasPrefix(arg, "-----") }) {
+		return misuse("check takes --json and the agent's options, and nothing else that starts with --")
+	}
+	in := signals.New()
+	result := check.Run(in, options, env)
+	if in.Signal() != 0 {
+		return cause.Signalled(in.Signal()).ExitCode()
+	}
+	if len(options) < len(args) {
+		fmt.Print(result.JSON())
+	} else {
+		_, noTerminal := unix.IoctlGetTermios(int(os.Stdout.Fd()), unix.TCGETS)
+		fmt.Print(result.Table(noTerminal == nil && env["NO_COLOR"] == "" && env["TERM"] != "dumb"))
+	}
+	return result.ExitCode
+}
+
+func runStatus(_ []string, env config.Env) int {
+	settings, _ := config.Load(env) // the agent has reported any problem
+	state, connected := podstate.At(settings.StateDir).Status()
+	fmt.Println(state)
+	if !connected {
+		return 1
+	}
+	return 0
+}
+
+func runCleanup(_ []string, env config.Env) int {
+	return launcher.Cleanup(env.Pairs())
+}
+
+func runInstall(args []string, _ config.Env) int {
+	if len(args) != 1 || args[0] == "" || args[0][0] == '-' {
+		return misuse("install takes one directory")
+	}
+	return report(install.Into(args[0]), "installed jnlp-launcher and jenkins-agent in "+args[0])
+}
+
+func runWarm(_ []string, env config.Env) int {
+	archive, err := warm.Make(signals.New(), env)
+	return report(err, "wrote "+archive)
+}
+
+func report(err error, success string) int {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "jnlp-launcher:", err)
+		return 1
+	}
+	fmt.Println(success)
+	return 0
+}
+
+func runVersion([]string, config.Env) int {
+	fmt.Printf("jnlp-launcher %s (commit %s, %s, linux/%s)\n", version, commit, runtime.Version(), runtime.GOARCH)
+	return 0
+}

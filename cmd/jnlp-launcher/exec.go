@@ -1,0 +1,57 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+	"unsafe"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/remoting"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
+)
+
+// execute replaces this process. If it cannot, it returns a shell's exit code for that.
+func execute(args, environ []string) int {
+	path, err := remoting.LookPath(args[0])
+	if err == nil {
+		if err = syscall.Exec(path, args, environ); errors.Is(err, syscall.ENOEXEC) {
+			err = syscall.Exec("/bin/sh", append([]string{"sh", path}, args[1:]...), environ)
+		}
+	}
+	name := fmt.Sprintf("%q", text.Excerpt(args[0]))
+	if len(args[0]) >= 32 && strings.Trim(args[0], "0123456789abcdefABCDEF") == "" {
+		name = "the argument, which looks like a secret without a name after it"
+	}
+	fmt.Fprintf(os.Stderr, "jnlp-launcher: cannot run %s: %v\nhint: a single word is run as a program; jnlp-launcher help lists the commands\n", name, err)
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EISDIR) {
+		return 126
+	}
+	return 127
+}
+
+// askAgent runs the agent with -help or -version alone, since its usage text
+// shows every value that it was given.
+func askAgent(option string, env config.Env) int {
+	agent := remoting.Glance(env)
+	if _, err := agent.Java.Path(); err != nil {
+		return fail(explain.NoJava(agent.Java, err))
+	}
+	return execute(append(agent.Java.Args(), "-jar", agent.Java.Jar.Value, option), agent.Env.Pairs())
+}
+
+// hideArguments returns a copy of args, and blanks the originals, which ps
+// shows: the Helm chart passes the secret as one. args must be part of os.Args,
+// whose strings are the kernel's own copy.
+func hideArguments(args []string) []string {
+	copies := make([]string, len(args))
+	for i, arg := range args {
+		copies[i] = strings.Clone(arg)
+		clear(unsafe.Slice(unsafe.StringData(arg), len(arg)))
+	}
+	return copies
+}

@@ -1,0 +1,57 @@
+// Command jnlp-launcher is PID 1 for the containers of a Jenkins agent pod.
+package main
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/remoting"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
+	"github.com/jnlp-launcher/jnlp-launcher/launcher"
+)
+
+func main() {
+	// Each processor has caches of its own, which a large node would multiply.
+	runtime.GOMAXPROCS(min(runtime.NumCPU(), 2))
+	os.Exit(run(os.Args[1:]))
+}
+
+func run(args []string) int {
+	env := config.ParseEnv(os.Environ())
+	if len(args) == 0 {
+		return launcher.Agent(nil, os.Environ())
+	}
+	name, rest := args[0], args[1:]
+	if command, ok := commands()[name]; ok {
+		switch {
+		case len(rest) > 0 && slices.Contains([]string{"--help", "-h"}, rest[0]):
+			return help(nil, env)
+		case len(rest) > 0 && !command.takesArguments:
+			return misuse(name + " takes no arguments")
+		}
+		return command.run(rest, env)
+	}
+	if query, ok := remoting.AgentQuery(args); ok {
+		return askAgent(query, env)
+	}
+	if len(args) == 1 && text.Trim(name) != "" && !strings.ContainsAny(text.Trim(name)[:1], "-@") {
+		return execute([]string{name}, os.Environ())
+	}
+	return launcher.Agent(hideArguments(args), os.Environ())
+}
+
+// misuse is for a command line that is wrong. It runs no shutdown: a typing
+// error in a running pod must not end that pod.
+func misuse(what string) int {
+	return fail(cause.Invalid(cause.Problem{What: what, Fix: "jnlp-launcher help lists the commands"}))
+}
+
+func fail(c cause.Cause) int {
+	fmt.Fprintln(os.Stderr, c)
+	return c.ExitCode()
+}
