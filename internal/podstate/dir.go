@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -20,7 +21,7 @@ const sharedMode = 0o1777
 func podKey(mounts []proc.Mount) string {
 	kubeletPath := regexp.MustCompile(`(?:^|/)pods/([0-9a-fA-F-]{32,36})/`)
 	key := ""
-	for _, m := range mounts {
+	for _, m := range slices.Backward(mounts) { // a later mount covers an earlier one
 		// A hostPath of the kubelet's directory shows other pods' mounts too.
 		found := kubeletPath.FindStringSubmatch(m.Root)
 		switch {

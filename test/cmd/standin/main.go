@@ -1,0 +1,77 @@
+// Command standin is the programs that tests run under the launcher. The name
+// of its file, or else its first argument, chooses one.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"syscall"
+
+	"github.com/jnlp-launcher/jnlp-launcher/test/rig/container"
+	"github.com/jnlp-launcher/jnlp-launcher/test/standin"
+)
+
+func main() {
+	name, args := filepath.Base(os.Args[0]), os.Args[1:]
+	if name == "standin" && len(args) > 0 {
+		name, args = args[0], args[1:]
+	}
+	var err error
+	switch name {
+	case "java":
+		os.Exit(standin.Agent(args))
+	case "dockerd":
+		err = standin.Dockerd(args)
+	case "container":
+		err = container.Enter(args)
+	case "orphans":
+		err = orphans(args[0])
+	case "listen":
+		err = listen(args[0])
+	default:
+		err = errors.New("no such program")
+	}
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "standin %s: %v\n", name, err)
+		os.Exit(125)
+	}
+}
+
+// orphans makes children that exit at once, and that belong to this process's
+// parent from the start. Orphans look the same to that parent, and cost two processes each.
+func orphans(count string) error {
+	n, err := strconv.Atoi(count)
+	for n > 0 {
+		if errno := orphan(); errno == 0 {
+			n--
+		} else if errno != syscall.EAGAIN { // otherwise the reaper will catch up
+			return errno
+		}
+	}
+	return err
+}
+
+//go:nosplit
+//go:norace
+func orphan() syscall.Errno {
+	pid, _, errno := syscall.RawSyscall6(syscall.SYS_CLONE, syscall.CLONE_PARENT|uintptr(syscall.SIGCHLD), 0, 0, 0, 0, 0)
+	if errno == 0 && pid == 0 {
+		_, _, _ = syscall.RawSyscall(syscall.SYS_EXIT_GROUP, 0, 0, 0)
+	}
+	return errno
+}
+
+// listen prints each HTTP request, and answers 200.
+func listen(address string) error {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return err
+	}
+	fmt.Println("listening")
+	return http.Serve(listener, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { fmt.Println(r.Method, r.URL) })) //nolint:gosec // a stand-in
+}

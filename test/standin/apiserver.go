@@ -1,0 +1,106 @@
+package standin
+
+import (
+	"crypto/tls"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// The pod that an APIServer's token is bound to.
+const (
+	Namespace = "ci"
+	PodUID    = "11111111-2222-4333-8444-555555555555"
+)
+
+// APIServer imitates the three requests that the launcher makes of Kubernetes.
+type APIServer struct {
+	*knobs
+	Address string
+	// Deleted gets a value when the pod is really deleted.
+	Deleted chan struct{}
+
+	cert     Certificate
+	listener net.Listener
+	token    string
+}
+
+// NewAPIServer starts a server on a free loopback port.
+func NewAPIServer() (*APIServer, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	claims := fmt.Sprintf(`{"kubernetes.io":{"namespace":%q,"pod":{"name":%q,"uid":%q}}}`, Namespace, Name, PodUID)
+	s := &APIServer{
+		Address: listener.Addr().String(), Deleted: make(chan struct{}, 1), cert: NewCertificate("127.0.0.1"), listener: listener,
+		token: "e30." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".c2ln",
+		knobs: newKnobs(map[string]string{
+			"restart": "Never", "owner": "", "grace": "30",
+			"pods": "200", "events": "201", // statuses, "hang" or "flood", for one request after another
+		}),
+	}
+	server := &http.Server{Handler: http.HandlerFunc(s.serve), ErrorLog: log.New(io.Discard, "", 0)} //nolint:gosec // tests need it to hang
+	go func() { _ = server.Serve(tls.NewListener(listener, s.cert.server())) }()
+	return s, nil
+}
+
+// Close stops the server.
+func (s *APIServer) Close() {
+	_ = s.listener.Close()
+}
+
+// Account writes a service account's folder, and returns the variables that go with it.
+func (s *APIServer) Account(dir string) ([]string, error) {
+	host, port, _ := net.SplitHostPort(s.Address)
+	return []string{"KUBERNETES_SERVICE_HOST=" + host, "KUBERNETES_SERVICE_PORT=" + port, "LAUNCHER_SERVICE_ACCOUNT_DIR=" + dir}, errors.Join(
+		os.MkdirAll(dir, 0o755),
+		os.WriteFile(filepath.Join(dir, "token"), []byte(s.token), 0o644),
+		os.WriteFile(filepath.Join(dir, "ca.crt"), s.cert.Cert, 0o644),
+		os.WriteFile(filepath.Join(dir, "namespace"), []byte(Namespace), 0o644))
+}
+
+func (s *APIServer) serve(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	resource, dry := "pods", strings.Contains(string(body), `"dryRun":["All"]`)
+	if r.Method == http.MethodPost {
+		resource = "events"
+	}
+	status, verb := s.next(resource), r.Method
+	if r.Header.Get("Authorization") != "Bearer "+s.token && r.Header.Get("Authorization") != "Bearer opaque" {
+		status = "401"
+	}
+	if dry {
+		verb = "DRYRUN"
+	}
+	s.record(fmt.Sprintf("%s %s %s %s", verb, r.URL.Path, status, body))
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Warning", `299 - "from a newer server"`)
+	switch code, _ := strconv.Atoi(status); {
+	case status == "hang":
+		<-r.Context().Done()
+	case status == "flood":
+		for err := error(nil); err == nil; {
+			_, err = io.WriteString(w, strings.Repeat(" ", 64<<10))
+		}
+	case code >= 300:
+		w.WriteHeader(code)
+		_, _ = fmt.Fprintf(w, `{"kind":"Status","code":%d,"message":"%s: %s\u001b[2J"}`, code, resource, http.StatusText(code))
+	default:
+		w.WriteHeader(code)
+		_, _ = fmt.Fprintf(w, `{"kind":"Pod","fromTheFuture":{"a":[1]},"metadata":{"uid":%q,"ownerReferences":[{"kind":%q,"name":"x","controller":%t,"new":1}]},`+
+			`"spec":{"restartPolicy":%q,"terminationGracePeriodSeconds":%s,"quantumPolicy":"Entangled"}}`,
+			PodUID, s.get("owner"), s.get("owner") != "", s.get("restart"), s.get("grace"))
+		if verb == http.MethodDelete && len(s.Deleted) == 0 {
+			s.Deleted <- struct{}{}
+		}
+	}
+}
