@@ -51,6 +51,9 @@ type Reader struct {
 	previous  []byte
 	fault     Fault
 	failing   bool // the attempt has failed, and its stack trace may follow
+	// Older agents log a failure at the agent port only after their sleep, as
+	// they try again. It counts if no progress follows at once.
+	retrying bool
 }
 
 // NewReader returns a reader that calls tell with each piece of news.
@@ -67,6 +70,11 @@ func (r *Reader) Write(data []byte) (int, error) {
 
 // Idle says that the output has paused, so that a record in progress is whole.
 func (r *Reader) Idle() {
+	r.failing = r.failing || r.retrying
+	r.endRecord()
+}
+
+func (r *Reader) endRecord() {
 	if r.failing {
 		r.fail()
 	}
@@ -83,7 +91,7 @@ func (r *Reader) Close(exitCode int) {
 
 func (r *Reader) fail() {
 	r.tell(News{Kind: AttemptFailed, Fault: r.fault})
-	r.fault, r.failing = Fault{}, false
+	r.fault, r.failing, r.retrying = Fault{AtPort: r.retrying}, false, false
 }
 
 func (r *Reader) line(line []byte) {
@@ -129,24 +137,26 @@ func saysConnected(line []byte) bool {
 func (r *Reader) connecting(line []byte) {
 	switch {
 	case len(bytes.TrimSpace(line)) == 0:
-		r.Idle()
+		r.endRecord()
 	case bytes.HasPrefix(line, []byte("\tat ")):
 	case has(line, "Setting up agent") || has(line, "Setting up slave"):
 		r.setUp(line)
 	case saysConnected(line):
-		r.connected, r.fault, r.failing = true, Fault{}, false
+		r.connected, r.fault, r.failing, r.retrying = true, Fault{}, false, false
 		r.tell(News{Kind: Connected})
 	case has(line, "Locating server among") || has(line, "Performing onReconnect operation"):
-		r.Idle()
+		r.endRecord()
 		r.fault = Fault{}
 		r.tell(News{Kind: Attempting})
 	case has(line, "Bailing out after"):
-		r.Idle()
+		r.endRecord()
 		r.tell(News{Kind: BailedOut})
 	case has(line, "Waiting ") && has(line, " before retry"):
-		r.Idle()
+		r.endRecord()
 	case has(line, "Agent discovery successful"):
 		r.fault = Fault{AtPort: true}
+	case r.retrying && (has(line, "Trying protocol") || has(line, "Server reports protocol")):
+		r.fault, r.retrying = Fault{AtPort: true, Address: r.fault.Address}, false
 	case has(line, "java -jar agent.jar [options...]") || has(line, "java -jar slave.jar [options...]"):
 		r.fault = Fault{Kind: Usage, Words: string(r.previous)}
 	default:
@@ -158,12 +168,13 @@ func (r *Reader) connecting(line []byte) {
 func (r *Reader) evidence(line string) {
 	if _, rest, ok := strings.Cut(line, "Connecting to "); ok && r.fault.AtPort {
 		r.fault.Address = strings.Clone(rest[:strings.IndexAny(rest+" ", ` "<`)])
+		r.retrying = strings.Contains(rest, "(retrying:")
 	}
 	for _, end := range []string{
 		"Could not locate server among", "reconnect rejected, sleeping", "login is not ready", "Failed to connect: ", "Will try again",
 	} {
 		if strings.Contains(line, end) {
-			r.Idle()
+			r.endRecord()
 			r.failing = true
 			break
 		}
