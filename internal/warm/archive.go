@@ -3,6 +3,7 @@
 package warm
 
 import (
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -43,6 +44,15 @@ func Options(java remoting.Java) (options []string, whyNot string) {
 		}
 	}
 	return []string{"-XX:SharedArchiveFile=" + archive}, ""
+}
+
+func writeStamp(java remoting.Java) error {
+	archive, stampFile := paths(java)
+	var stamp string
+	for _, part := range fingerprint(java, archive) {
+		stamp += part.line()
+	}
+	return errors.Join(os.WriteFile(stampFile, []byte(stamp), 0o644), os.Chmod(stampFile, 0o644)) // past the umask
 }
 
 // part is one line of a stamp. Its value is worked out only when it is needed.

@@ -40,7 +40,7 @@ func Make(in *signals.Init, environ config.Env) (string, error) {
 	if c := preflight.Local(agent).Failure(); c.Failed() {
 		return "", fmt.Errorf("%s\nhint: %s", c.Message, c.Hint)
 	}
-	archive, stamp := paths(agent.Java)
+	archive, _ := paths(agent.Java)
 	dir, err := os.MkdirTemp(filepath.Dir(archive), ".warm-*")
 	if err != nil {
 		return "", fmt.Errorf("cannot write beside %s: %w\nhint: run this as the owner of that directory, usually root", agent.Java.Jar.Value, text.Bare(err))
@@ -54,11 +54,7 @@ func Make(in *signals.Init, environ config.Env) (string, error) {
 	if err := errors.Join(os.Chmod(made, 0o644), os.Rename(made, archive)); err != nil {
 		return "", err
 	}
-	var lines string
-	for _, part := range fingerprint(agent.Java, archive) {
-		lines += part.line()
-	}
-	return archive, errors.Join(os.WriteFile(stamp, []byte(lines), 0o644), os.Chmod(stamp, 0o644)) // past the umask
+	return archive, writeStamp(agent.Java)
 }
 
 type maker struct {

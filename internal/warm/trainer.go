@@ -80,8 +80,7 @@ func (t *trainer) serveAgent(conn net.Conn) {
 	_, _ = io.WriteString(conn, ack)
 	_, _ = io.CopyN(io.Discard, conn, int64(len(ack)))
 	secure := tls.Server(conn, t.tls)
-	capability, _ := base64.StdEncoding.DecodeString(remoting.Capability)
-	for _, message := range []string{`{"JnlpAgentProtocol.cookie":"training"}`, "OK", string(capability)} {
+	for _, message := range []string{`{"JnlpAgentProtocol.cookie":"training"}`, "OK", remoting.Capability} {
 		_, _ = secure.Write(append(binary.BigEndian.AppendUint16(nil, uint16(len(message))), message...))
 		var length uint16
 		_ = binary.Read(secure, binary.BigEndian, &length)

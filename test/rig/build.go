@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 
 	"github.com/jnlp-launcher/jnlp-launcher/test/standin"
 )
@@ -70,8 +69,6 @@ func build(race bool) error {
 func goBuild(cgo, name, pkg string, flags ...string) error {
 	cmd := exec.Command("go", append(append([]string{"build", "-trimpath", "-buildvcs=false", "-tags=netgo,osusergo", "-o", Bin(name)}, flags...), pkg)...)
 	cmd.Env = append(os.Environ(), "CGO_ENABLED="+cgo)
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", strings.Join(cmd.Args, " "), err, out)
-	}
-	return nil
+	_, err := Output(cmd)
+	return err
 }

@@ -29,7 +29,7 @@ type Scripts struct {
 	// Env comes on top of an agent container's variables.
 	Env []string
 	// Controller, if set, makes a script's controller, which is down.
-	Controller func(dir string) (Controller, error)
+	Controller func() (Controller, error)
 }
 
 // Run runs them.
@@ -55,6 +55,9 @@ func (s Scripts) RunFile(t *testing.T, file string) {
 	testscript.Run(t, testscript.Params{
 		Files: []string{file}, Setup: w.setup, RequireExplicitExec: true,
 		Condition: func(name string) (bool, error) {
+			if variable, ok := strings.CutPrefix(name, "set:"); ok {
+				return slices.ContainsFunc(s.Env, func(pair string) bool { return strings.HasPrefix(pair, variable+"=") }), nil
+			}
 			if name != "users" {
 				return false, errors.New("no such condition")
 			}
@@ -128,8 +131,8 @@ func (w *world) start(ts *testscript.TestScript, args []string) {
 		ts.Fatalf("%s is still running", name)
 	}
 	// ts has no way to list its variables but this.
-	ts.Check(ts.Exec("env", "-0"))
-	env := strings.Split(strings.TrimSuffix(ts.ReadFile("stdout"), "\x00"), "\x00")
+	ts.Check(ts.Exec("sh", "-c", "env -0 > /run/rig/env"))
+	env := strings.Split(strings.TrimSuffix(ts.ReadFile("/run/rig/env"), "\x00"), "\x00")
 	pod, flags := standin.PodUID, []string{"-hostname=" + standin.Name}
 	for ; strings.Contains(args[0], "="); args = args[1:] {
 		if uid, ok := strings.CutPrefix(args[0], "-pod="); ok {
@@ -216,7 +219,7 @@ func (w *world) setController(ts *testscript.TestScript, args []string) {
 		w.controller = standin.NewController("127.0.0.1", w.cert)
 		if w.scripts.Controller != nil {
 			var err error
-			w.controller, err = w.scripts.Controller(w.dir)
+			w.controller, err = w.scripts.Controller()
 			ts.Check(err)
 		}
 		if !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "do=") }) {

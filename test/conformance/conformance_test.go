@@ -1,0 +1,42 @@
+//go:build conformance
+
+// Package conformance runs the real agent.jar under the launcher, against
+// remoting's real server side.
+package conformance
+
+import (
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
+)
+
+func TestMain(m *testing.M) {
+	os.Exit(rig.Main(false, func() int {
+		if err := rig.BuildRemoting(); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			return 1
+		}
+		return m.Run()
+	}))
+}
+
+func TestScripts(t *testing.T) {
+	t.Parallel()
+	rig.Scripts{Pattern: "testdata/*.txtar", Env: rig.RealEnv(), Controller: rig.NewRemoting}.Run(t)
+}
+
+func TestLife(t *testing.T) {
+	t.Parallel()
+	for mode, env := range map[string][]string{
+		"tcp":       {"JENKINS_TUNNEL=jenkins-agent:50000"},
+		"websocket": {"JENKINS_WEB_SOCKET=true"},
+		"direct":    {"JENKINS_URL=", "JENKINS_DIRECT_CONNECTION=jenkins:50000", "JENKINS_PROTOCOLS=JNLP4-connect"},
+	} {
+		t.Run(mode, func(t *testing.T) {
+			t.Parallel()
+			rig.Scripts{Env: append(rig.RealEnv(), env...), Controller: rig.NewRemoting}.RunFile(t, "life.txtar")
+		})
+	}
+}
