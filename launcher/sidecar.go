@@ -40,6 +40,7 @@ func Sidecar(command, environ []string) int {
 		return s.finish()
 	}
 
+	l.log.Info().Msg("waiting for the pod's end")
 	end, status := w.wait(child, command)
 	began, s := time.Now(), l.beginShutdown(end.cause, false)
 	defer s.cancel()

@@ -171,7 +171,9 @@ func (s *supervisor) probe(ctx context.Context) cause.Cause {
 		report = append(report, preflight.Network(ctx, s.agent)...)
 	}
 	for _, check := range report {
-		s.log.Debug().Msgf("preflight: %s: %s: %s%s", check.Name, check.Outcome, check.Detail, check.Cause.Message)
+		if ctx.Err() == nil { // otherwise it was cut short, and found nothing
+			s.log.Debug().Msgf("preflight: %s: %s: %s%s", check.Name, check.Outcome, check.Detail, check.Cause.Message)
+		}
 	}
 	return report.Failure()
 }

@@ -53,7 +53,8 @@ func (w *watcher) watch(ctx context.Context, abandoned chan<- ending) {
 		}
 		w.latest.Store(&agent.Record)
 		debug.FreeOSMemory() // from here on it only waits
-		end := w.judge(w.store.Await(agent))
+		end := w.judge(w.store.Await(agent, func() { w.log.Info().Msg("following the agent") }))
+		w.log.Debug().Msg("the agent has gone: " + string(end.cause.Reason))
 		if end.cause.Failed() && end.policy != config.DeleteNever && w.linger(ctx, end) {
 			abandoned <- end
 			return

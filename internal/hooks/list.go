@@ -125,7 +125,7 @@ func (h Hook) Missing() string {
 		return ""
 	}
 	program := h.interpreter[0]
-	if filepath.Base(program) == "env" && len(h.interpreter) == 2 && !strings.ContainsAny(h.interpreter[1], "-= ") {
+	if filepath.Base(program) == "env" && len(h.interpreter) == 2 && h.interpreter[1][0] != '-' && !strings.ContainsAny(h.interpreter[1], "= ") {
 		program = h.interpreter[1]
 	}
 	if _, err := remoting.LookPath(program); err != nil {

@@ -121,8 +121,9 @@ func (s *Store) Peers() []Peer {
 	return peers
 }
 
-// Await waits, without polling, until a launcher is dead, and returns its last record.
-func (s *Store) Await(p Peer) Peer {
+// Await waits, without polling, until a launcher is dead, and returns its last
+// record. It calls holding once the file's removal can no longer hide that.
+func (s *Store) Await(p Peer, holding func()) Peer {
 	lost := Peer{Role: p.Role, ID: p.ID}
 	dir, err := s.open(false)
 	if err != nil {
@@ -133,6 +134,7 @@ func (s *Store) Await(p Peer) Peer {
 	if err != nil {
 		return lost
 	}
+	holding()
 	return read(file, p.Role, p.ID, 0)
 }
 
