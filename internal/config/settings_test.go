@@ -1,0 +1,101 @@
+package config_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+)
+
+func TestDurations(t *testing.T) {
+	t.Parallel()
+	for typed, want := range map[string]time.Duration{
+		"90": 90 * time.Second, "0": 0, "1.5": 1500 * time.Millisecond, "1d": 24 * time.Hour, "1D12H": 36 * time.Hour,
+		"1m 30s": 90 * time.Second, "250ms": 250 * time.Millisecond, "0.5d": 12 * time.Hour,
+	} {
+		if got, err := config.ParseDuration(typed); got != want || err != nil {
+			t.Errorf("%q is %s, %v; want %s", typed, got, err, want)
+		}
+	}
+	for _, typed := range []string{"", "-1", "soon", "1,5", "d", "1h1d", "5 minutes", "99999999d", "1e3", "."} {
+		if got, err := config.ParseDuration(typed); err == nil {
+			t.Errorf("%q is taken for %s", typed, got)
+		}
+	}
+}
+
+func TestDefaults(t *testing.T) {
+	t.Parallel()
+	s, problems := config.Load(config.Env{"JENKINS_AGENT_WORKDIR": "/work", "LAUNCHER_CONNECT_TIMEOUT": " "})
+	before, after := s.Refusal()
+	got := []time.Duration{
+		time.Duration(s.ConnectTimeout), time.Duration(s.OutageTimeout), s.Reconnect(time.Hour), before, after, time.Duration(s.BackoffInitial),
+		time.Duration(s.BackoffMax), time.Duration(s.HookTimeout), time.Duration(s.ShutdownTimeout), time.Duration(s.DeleteDelay),
+	}
+	want := []time.Duration{
+		time.Minute, 15 * time.Minute, time.Hour, 30 * time.Second, 5 * time.Minute, 100 * time.Millisecond,
+		2 * time.Second, 15 * time.Second, 25 * time.Second, 15 * time.Second,
+	}
+	if len(problems) > 0 || !slices.Equal(got, want) {
+		t.Errorf("durations %v and problems %v, want %v", got, problems, want)
+	}
+	if s.StateDir != "/work/.jnlp-launcher" || s.SelfDelete != config.DeleteAuto || s.KindCleanup != config.KindNow || !bool(s.Preflight) || bool(s.NestCgroups) {
+		t.Errorf("wrong defaults: %+v", s)
+	}
+}
+
+func TestZeroTurnsALimitOff(t *testing.T) {
+	t.Parallel()
+	s, _ := config.Load(config.Env{"LAUNCHER_RECONNECT_TIMEOUT": "0", "LAUNCHER_REFUSAL_TIMEOUT": "0"})
+	if before, after := s.Refusal(); s.Reconnect(time.Hour) != 0 || before != 0 || after != 0 {
+		t.Errorf("a default came back: %+v", s)
+	}
+}
+
+func TestChoices(t *testing.T) {
+	t.Parallel()
+	for typed, want := range map[string]config.SelfDelete{
+		"Always": config.DeleteAlways, "TRUE": config.DeleteAuto, "no": config.DeleteNever, `"never"`: config.DeleteNever, "allways": config.DeleteNever,
+	} {
+		s, problems := config.Load(config.Env{"LAUNCHER_SELF_DELETE": typed})
+		if s.SelfDelete != want || (len(problems) > 0) != (typed == "allways") {
+			t.Errorf("%q is %q with problems %v, want %q", typed, s.SelfDelete, problems, want)
+		}
+	}
+	if s, _ := config.Load(config.Env{"LAUNCHER_KIND_CLEANUP": "After_Hooks"}); s.KindCleanup != config.KindAfterHooks {
+		t.Errorf("After_Hooks is %q", s.KindCleanup)
+	}
+}
+
+func TestEveryBadValueIsNamed(t *testing.T) {
+	t.Parallel()
+	freeText := []string{"CA_FILE", "HOOKS_DIR", "CLEANUP_COMMAND", "SERVICE_ACCOUNT_DIR", "TERMINATION_LOG", "STATE_DIR"}
+	for _, v := range config.Variables() {
+		_, problems := config.Load(config.Env{v.Name: "[bad"})
+		if slices.Contains(freeText, strings.TrimPrefix(v.Name, "LAUNCHER_")) {
+			if len(problems) > 0 {
+				t.Errorf("%s takes any text, but: %v", v.Name, problems)
+			}
+		} else if len(problems) != 1 || !strings.HasPrefix(problems[0].What, v.Name+`="[bad"`) || !strings.HasPrefix(problems[0].Fix, "set "+v.Name+" to ") {
+			t.Errorf("%s: %v", v.Name, problems)
+		}
+	}
+}
+
+func TestUnknownVariables(t *testing.T) {
+	t.Parallel()
+	got := config.Unknown(config.Env{
+		"LAUNCHER_HOOK_DIR": "", "launcher_log_level": "", "LAUNCHER_COLOUR": "", "LAUNCHER_LOG_LEVEL": "", "PATH": "",
+		"LAUNCHER_SERVICE_HOST": "", "LAUNCHER_UI_PORT": "", "LAUNCHER_PORT_80_TCP_PROTO": "",
+	})
+	want := []string{
+		"ignoring LAUNCHER_COLOUR, which is not a setting",
+		"ignoring LAUNCHER_HOOK_DIR, which is not a setting; did you mean LAUNCHER_HOOKS_DIR?",
+		"ignoring launcher_log_level, which is not a setting; did you mean LAUNCHER_LOG_LEVEL?",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
