@@ -161,7 +161,12 @@ func (p prober) port(ctx context.Context, t explain.Target) (dns, port Check) {
 		return dns, Check{Name: checkPort, Outcome: Skipped, Detail: "its host is not known"}
 	}
 	began := time.Now()
-	return dns, judge(checkPort, began, t.Address()+" answers Ping", p.ping(ctx, h, t))
+	port = judge(checkPort, began, t.Address()+" answers Ping", p.ping(ctx, h, t))
+	// Without a tunnel the agent first tests the port, through the JVM's own proxy code.
+	if port.Outcome == Passed && t.Leg == explain.Advertised && !t.Proxy.Direct() && p.agent.ProxyCredentials != "" {
+		port.Outcome, port.Detail = Inconclusive, port.Detail+", but by default Java tests this port without the proxy's password"
+	}
+	return dns, port
 }
 
 func (p prober) ping(ctx context.Context, h hop, t explain.Target) cause.Cause {

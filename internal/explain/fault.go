@@ -36,7 +36,7 @@ func Fault(agent *remoting.Agent, f remoting.Fault) cause.Cause {
 	case remoting.Rejected:
 		return because(cause.UnexpectedResponse, "Jenkins turns the agent down: "+words, "see the controller's log, and check "+agent.Name.Source)
 	case remoting.TooOld:
-		return TooOld(agent, wordAfter(f.Words, "Agent version "))
+		return TooOld(agent, remoting.WordAfter(f.Words, "Agent version "))
 	case remoting.WrongIdentity:
 		fix := t.fix()
 		if t.Leg == Direct {
@@ -46,7 +46,7 @@ func Fault(agent *remoting.Agent, f remoting.Fault) cause.Cause {
 	case remoting.ProtocolDisabled:
 		return ProtocolDisabled("")
 	case remoting.WrongProtocol:
-		answer, _ := hex.DecodeString(wordAfter(f.Words, " got 0x"))
+		answer, _ := hex.DecodeString(remoting.WordAfter(f.Words, " got 0x"))
 		return WrongProtocol(t, answer)
 	case remoting.NotJenkins:
 		return MissingHeader(t, Answer{Page: page, Code: 200}, "X-Instance-Identity or X-Jenkins-JNLP-Port")
@@ -58,7 +58,7 @@ func Fault(agent *remoting.Agent, f remoting.Fault) cause.Cause {
 		}
 		return Untrusted(t, words, nil)
 	case remoting.ProxyRefused:
-		code, _ := strconv.Atoi(cmp.Or(wordAfter(f.Words, "HTTP/1.1 "), wordAfter(f.Words, "HTTP/1.0 ")))
+		code, _ := strconv.Atoi(cmp.Or(remoting.WordAfter(f.Words, "HTTP/1.1 "), remoting.WordAfter(f.Words, "HTTP/1.0 ")))
 		return ProxyRefused(t, code, f.Words)
 	case remoting.Unresolved:
 		return HostNotFound(t, "")
@@ -98,8 +98,8 @@ func localFault(agent *remoting.Agent, f remoting.Fault) cause.Cause {
 		return because(cause.InvalidConfig, "JENKINS_INSTANCE_IDENTITY is not a public key in base64",
 			"set JENKINS_INSTANCE_IDENTITY to the X-Instance-Identity header of the controller's tcpSlaveAgentListener/")
 	case remoting.JavaTooOld:
-		needed, have := "a newer Java", cmp.Or(javaOf(wordAfter(f.Words, "versions up to ")), "an older one")
-		if release := javaOf(wordAfter(f.Words, "(class file version ")); release != "" {
+		needed, have := "a newer Java", cmp.Or(javaOf(remoting.WordAfter(f.Words, "versions up to ")), "an older one")
+		if release := javaOf(remoting.WordAfter(f.Words, "(class file version ")); release != "" {
 			needed = release
 		}
 		return because(cause.IncompatibleAgent, fmt.Sprintf("a class from Jenkins needs %s, and the agent runs on %s", needed, have),
@@ -118,11 +118,6 @@ func javaOf(classVersion string) string {
 	return fmt.Sprintf("Java %d", n-44)
 }
 
-func wordAfter(s, prefix string) string {
-	_, rest, _ := strings.Cut(s, prefix)
-	return rest[:strings.IndexAny(rest+" ", ` "<`)]
-}
-
 func faultTarget(agent *remoting.Agent, f remoting.Fault) Target {
 	root := remoting.URL{URL: &url.URL{Scheme: "http", Host: "the-controller", Path: "/"}, Source: "-jnlpUrl"}
 	if len(agent.URLs) > 0 {
@@ -132,8 +127,6 @@ func faultTarget(agent *remoting.Agent, f remoting.Fault) Target {
 	switch {
 	case agent.Mode == remoting.Direct:
 		return PortTarget(agent, nil, "", "")
-	case f.Kind == remoting.PortUnreachable:
-		return PortTarget(agent, root.URL, cmp.Or(wordAfter(f.Words, " on host "), root.Hostname()), wordAfter(f.Words, " provided port:"))
 	case f.AtPort:
 		colon := strings.LastIndexByte(f.Address, ':')
 		return PortTarget(agent, root.URL, cmp.Or(f.Address[:max(colon, 0)], root.Hostname()), f.Address[colon+1:])

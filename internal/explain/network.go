@@ -81,7 +81,8 @@ func Unreachable(t Target, trouble, ignored string) cause.Cause {
 func ProxyRefused(t Target, code int, answer string) cause.Cause {
 	hint := fmt.Sprintf("the proxy must allow CONNECT to port %s and reach that host%s", t.Port, t.bypass())
 	if code == 407 {
-		hint = "give the proxy's USER:PASSWORD as -proxyCredentials in REMOTING_OPTS" + t.bypass()
+		hint = "give the proxy's USER:PASSWORD as -proxyCredentials in REMOTING_OPTS; " +
+			"Java sends them with every CONNECT only if JAVA_OPTS has -Djdk.http.auth.tunneling.disabledSchemes=" + t.bypass()
 	}
 	message := fmt.Sprintf("cannot connect to %s: the proxy answered %q", t, text.Excerpt(answer))
 	return outage(because(cause.Unreachable, message, hint), t.controller() && code >= 500)

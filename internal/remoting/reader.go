@@ -167,8 +167,10 @@ func (r *Reader) connecting(line []byte) {
 
 func (r *Reader) evidence(line string) {
 	if _, rest, ok := strings.Cut(line, "Connecting to "); ok && r.fault.AtPort {
-		r.fault.Address = strings.Clone(rest[:strings.IndexAny(rest+" ", ` "<`)])
-		r.retrying = strings.Contains(rest, "(retrying:")
+		r.fault.Address, r.retrying = strings.Clone(WordAfter(line, "Connecting to ")), strings.Contains(rest, "(retrying:")
+	}
+	if strings.Contains(line, " is not reachable on host ") {
+		r.fault.AtPort, r.fault.Address = true, WordAfter(line, " on host ")+":"+WordAfter(line, " provided port:")
 	}
 	for _, end := range []string{
 		"Could not locate server among", "reconnect rejected, sleeping", "login is not ready", "Failed to connect: ", "Will try again",
@@ -180,6 +182,12 @@ func (r *Reader) evidence(line string) {
 		}
 	}
 	r.fault.note(line)
+}
+
+// WordAfter returns the word that follows prefix in a line of the log, in any log format.
+func WordAfter(line, prefix string) string {
+	_, rest, _ := strings.Cut(line, prefix)
+	return rest[:strings.IndexAny(rest+" ", ` "<`)]
 }
 
 func has(line []byte, words string) bool {
