@@ -16,3 +16,9 @@ func TestScripts(t *testing.T) {
 	t.Parallel()
 	rig.Scripts{Pattern: "testdata/*.txtar"}.Run(t)
 }
+
+// Each of these is a failure that users of Jenkins have reported, with its relatives.
+func TestFieldReports(t *testing.T) {
+	t.Parallel()
+	rig.Scripts{Pattern: "testdata/field/*.txtar", Env: []string{"LAUNCHER_CONNECT_TIMEOUT=100ms"}}.Run(t)
+}
