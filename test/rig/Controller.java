@@ -28,8 +28,8 @@ import org.jenkinsci.remoting.protocol.impl.ConnectionRefusalException;
 
 /**
  * A stand-in controller for the real agent. JNLP4 and the channel are remoting's own server side;
- * the HTTP answers and the WebSocket framing imitate Jenkins. It listens on loopback, ports 8080
- * and 50000.
+ * the HTTP answers and the WebSocket framing imitate Jenkins. Its arguments are a key store
+ * and an address, where it listens on ports 8080 and 50000.
  *
  * <p>Each line of standard input is key=value or do=action, and gets one line back: "ok" or
  * "error", and the output in base64.
@@ -49,8 +49,10 @@ public class Controller {
   final IOHub hub = IOHub.create(POOL);
   final SSLContext tls = SSLContext.getInstance("TLS");
   final String identity;
+  final String address;
 
-  Controller(File keyStore) throws Exception {
+  Controller(File keyStore, String address) throws Exception {
+    this.address = address;
     char[] password = "changeit".toCharArray();
     KeyStore store = KeyStore.getInstance(keyStore, password);
     identity = base64(store.getCertificate("jenkins").getPublicKey().getEncoded());
@@ -61,7 +63,7 @@ public class Controller {
   }
 
   public static void main(String[] args) throws Exception {
-    Controller controller = new Controller(new File(args[0]));
+    Controller controller = new Controller(new File(args[0]), args[1]);
     BufferedReader in = new BufferedReader(new InputStreamReader(System.in));
     for (String line; (line = in.readLine()) != null; ) {
       String[] pair = line.split("=", 2);
@@ -155,7 +157,7 @@ public class Controller {
 
   void listen(ServerSocket server, int port, Handler handler) throws IOException {
     server.setReuseAddress(true);
-    server.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
+    server.bind(new InetSocketAddress(address, port));
     Thread acceptor = new Thread(() -> accept(server, handler));
     acceptor.start();
     listeners.add(
@@ -194,7 +196,7 @@ public class Controller {
   final JnlpClientDatabase nodes =
       new JnlpClientDatabase() {
         public boolean exists(String name) {
-          return settings.get("name").equals(name);
+          return settings.get("name").equals(name) || settings.get("name").equals("*");
         }
 
         public String getSecretOf(String name) {

@@ -34,7 +34,8 @@ func Root(name string) string {
 }
 
 // Main builds the programs, unless a parent has, and calls run. With race, the
-// launcher gets the race detector; otherwise it is the binary that ships.
+// launcher gets the race detector; otherwise it is the binary that ships, or
+// the one that BINARY names.
 func Main(race bool, run func() int) int {
 	if os.Getenv(binVariable) != "" {
 		return run()
@@ -56,8 +57,13 @@ func build(race bool) error {
 	if race {
 		flags, cgo = []string{"-race"}, "1"
 	}
-	return errors.Join(
-		goBuild(cgo, "jnlp-launcher", module+"/cmd/jnlp-launcher", flags...),
+	var launcher error
+	if given := os.Getenv("BINARY"); given != "" {
+		launcher = Run("cp", given, Bin("jnlp-launcher"))
+	} else {
+		launcher = goBuild(cgo, "jnlp-launcher", module+"/cmd/jnlp-launcher", flags...)
+	}
+	return errors.Join(launcher,
 		goBuild("0", "standin", module+"/test/cmd/standin"),
 		os.Symlink("jnlp-launcher", Bin("jenkins-agent")),
 		os.Symlink("standin", Bin("java")),

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 	"github.com/jnlp-launcher/jnlp-launcher/test/standin"
 )
 
@@ -54,8 +55,9 @@ type Process struct {
 }
 
 type recorder struct {
-	p    *Process
-	into *[]byte
+	p     *Process
+	into  *[]byte
+	lines *text.Lines
 }
 
 func (r recorder) Write(data []byte) (int, error) {
@@ -64,15 +66,20 @@ func (r recorder) Write(data []byte) (int, error) {
 	*r.into, r.p.all = append(*r.into, data...), append(r.p.all, data...)
 	close(r.p.changed)
 	r.p.changed = make(chan struct{})
-	return len(data), nil
+	return r.lines.Write(data)
 }
 
 // Start starts cmd, and records each output that it has no writer for.
 func Start(cmd *exec.Cmd) (*Process, error) {
+	return Watch(cmd, func(string) {})
+}
+
+// Watch is Start, and passes each line to see before Await can find it.
+func Watch(cmd *exec.Cmd, see func(line string)) (*Process, error) {
 	p := &Process{Cmd: cmd, done: make(chan struct{}), changed: make(chan struct{})}
 	for writer, into := range map[*io.Writer]*[]byte{&cmd.Stdout: &p.stdout, &cmd.Stderr: &p.stderr} {
 		if *writer == nil {
-			*writer = recorder{p, into}
+			*writer = recorder{p, into, &text.Lines{Limit: 4096, Each: func(line []byte) { see(string(line)) }}}
 		}
 	}
 	cmd.WaitDelay = time.Second

@@ -70,7 +70,7 @@ type remoting struct {
 // NewRemoting starts a controller that the real agent can connect to. It is
 // down until Do("up"), and ends with this process.
 func NewRemoting() (Controller, error) {
-	cmd := exec.Command("java", noPerfData, "-cp", serverJar()+":"+Bin("classes"), "Controller", Bin("identity.p12"))
+	cmd := exec.Command("java", noPerfData, "-cp", serverJar()+":"+Bin("classes"), "Controller", Bin("identity.p12"), "127.0.0.1")
 	commands, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -79,7 +79,11 @@ func NewRemoting() (Controller, error) {
 	if err != nil {
 		return nil, err
 	}
-	return remoting{commands, bufio.NewScanner(answers)}, cmd.Start()
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	go func() { _ = cmd.Wait() }() // it also keeps the pipes from the garbage collector
+	return remoting{commands, bufio.NewScanner(answers)}, nil
 }
 
 func (r remoting) Set(key, value string) error {

@@ -34,13 +34,24 @@ func ManyUsers() bool {
 	return os.Getuid() == 0 && len(fields) >= 3 && fields[2] != "1"
 }
 
-// Again returns a command that runs this program again, in a new sandbox.
-func Again(args ...string) *exec.Cmd {
+// CanSandbox reports whether this user may make a sandbox.
+func CanSandbox() bool {
+	return inSandbox(Bin("standin"), "container", "true").Run() == nil
+}
+
+// RunAgain runs this program again in a new sandbox, where it must call Furnish.
+func RunAgain() error {
+	cmd := inSandbox("/proc/self/exe", os.Args[1:]...)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	return cmd.Run()
+}
+
+func inSandbox(program string, args ...string) *exec.Cmd {
 	users := 1
 	if ManyUsers() {
 		users = 65536
 	}
-	cmd := exec.Command("/proc/self/exe", args...)
+	cmd := exec.Command(program, args...)
 	cmd.Env = append(os.Environ(), sandboxVariable+"=1", "GORACE=atexit_sleep_ms=0")
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:                 unix.CLONE_NEWUSER | unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWNS | unix.CLONE_NEWUTS,
@@ -66,7 +77,7 @@ func Sandbox(t *testing.T) bool {
 	for part := range strings.SplitSeq(t.Name(), "/") {
 		pattern = append(pattern, "^"+regexp.QuoteMeta(part)+"$")
 	}
-	out, err := Again("-test.v", "-test.timeout=30m", "-test.run="+strings.Join(pattern, "/")).CombinedOutput()
+	out, err := inSandbox("/proc/self/exe", "-test.v", "-test.timeout=30m", "-test.run="+strings.Join(pattern, "/")).CombinedOutput()
 	// Indented, the inner run's results are not taken for this one's.
 	report := "\n" + regexp.MustCompile(`(?m)^`).ReplaceAllString(string(out), "| ")
 	switch _, ran := errors.AsType[*exec.ExitError](err); {

@@ -43,6 +43,9 @@ func Agent(args []string) int {
 		_ = os.WriteFile(record+".args", []byte(strings.Join(args, " ")+"\n"), 0o666)
 		_ = os.WriteFile(record+".env", []byte(strings.Join(os.Environ(), "\n")+"\n"), 0o666)
 	}
+	if status, done := archive(args); done {
+		return status
+	}
 	a := agent{options: map[string][]string{}}
 	if i := slices.Index(args, "hudson.remoting.jnlp.Main"); i >= 0 {
 		a.old, args = true, args[i+1:]
@@ -60,6 +63,27 @@ func Agent(args []string) int {
 		return 0
 	}
 	return a.run()
+}
+
+// archive plays the JVM's part in making a class data archive.
+func archive(args []string) (status int, done bool) {
+	write := func(option string) {
+		for _, arg := range args {
+			if path, ok := strings.CutPrefix(arg, option); ok && os.WriteFile(path, []byte("stand-in\n"), 0o644) != nil {
+				status = 1
+			}
+		}
+	}
+	switch {
+	case strings.HasPrefix(args[0], "-XX:DumpLoadedClassList="):
+		write("-XX:DumpLoadedClassList=")
+		fmt.Println("INFO: Connected")
+	case args[0] == "-Xshare:dump":
+		write("-XX:SharedArchiveFile=")
+	case args[0] != "-Xshare:on":
+		return 0, false
+	}
+	return status, true
 }
 
 func (a *agent) has(option string) bool {

@@ -25,8 +25,6 @@ const (
 type APIServer struct {
 	*knobs
 	Address string
-	// Deleted gets a value when the pod is really deleted.
-	Deleted chan struct{}
 
 	cert     Certificate
 	listener net.Listener
@@ -41,7 +39,7 @@ func NewAPIServer() (*APIServer, error) {
 	}
 	claims := fmt.Sprintf(`{"kubernetes.io":{"namespace":%q,"pod":{"name":%q,"uid":%q}}}`, Namespace, Name, PodUID)
 	s := &APIServer{
-		Address: listener.Addr().String(), Deleted: make(chan struct{}, 1), cert: NewCertificate("127.0.0.1"), listener: listener,
+		Address: listener.Addr().String(), cert: NewCertificate("127.0.0.1"), listener: listener,
 		token: "e30." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".c2ln",
 		knobs: newKnobs(map[string]string{
 			"restart": "Never", "owner": "", "grace": "30",
@@ -99,8 +97,5 @@ func (s *APIServer) serve(w http.ResponseWriter, r *http.Request) {
 		_, _ = fmt.Fprintf(w, `{"kind":"Pod","fromTheFuture":{"a":[1]},"metadata":{"uid":%q,"ownerReferences":[{"kind":%q,"name":"x","controller":%t,"new":1}]},`+
 			`"spec":{"restartPolicy":%q,"terminationGracePeriodSeconds":%s,"quantumPolicy":"Entangled"}}`,
 			PodUID, s.get("owner"), s.get("owner") != "", s.get("restart"), s.get("grace"))
-		if verb == http.MethodDelete && len(s.Deleted) == 0 {
-			s.Deleted <- struct{}{}
-		}
 	}
 }

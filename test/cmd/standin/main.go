@@ -30,7 +30,12 @@ func main() {
 	case "container":
 		err = container.Enter(args)
 	case "orphans":
-		err = orphans(args[0])
+		if err = orphans(args[0]); err == nil {
+			status, _ := strconv.Atoi(args[1])
+			os.Exit(status)
+		}
+	case "controller":
+		err = controller()
 	case "listen":
 		err = listen(args[0])
 	default:
@@ -64,6 +69,17 @@ func orphan() syscall.Errno {
 		_, _, _ = syscall.RawSyscall(syscall.SYS_EXIT_GROUP, 0, 0, 0)
 	}
 	return errno
+}
+
+// controller serves any agent, on every address.
+func controller() error {
+	c := standin.NewController("", standin.NewCertificate("jenkins"))
+	_, err := c.Do("up")
+	if err = errors.Join(err, c.Set("name", "*")); err == nil {
+		fmt.Println("ok")
+		select {}
+	}
+	return err
 }
 
 // listen prints each HTTP request, and answers 200.
