@@ -1,0 +1,38 @@
+# Narrows the Role in rbac.yaml to the caller's own pod, which RBAC cannot
+# express. Needs Kubernetes 1.30 or newer.
+#
+# The policy names no namespace and no account, so no renaming can leave the
+# Role unguarded. It applies to each service account that holds the Role's marker.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: jnlp-launcher-own-pod
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [DELETE]
+        resources: [pods]
+  matchConditions:
+    # An administrator's wildcard has the marker too, but also a verb that no Role names.
+    - name: holds-the-marker
+      expression: >-
+        request.userInfo.username.startsWith('system:serviceaccount:') &&
+        authorizer.group('jnlp-launcher').resource('pods').namespace(request.namespace).check('own-only').allowed() &&
+        !authorizer.group('jnlp-launcher').resource('pods').namespace(request.namespace).check('wildcard').allowed()
+  validations:
+    - expression: >-
+        request.userInfo.?extra[?'authentication.kubernetes.io/pod-name'].orValue([]) == [oldObject.metadata.name] &&
+        request.userInfo.?extra[?'authentication.kubernetes.io/pod-uid'].orValue([]) == [oldObject.metadata.uid]
+      reason: Forbidden
+      message: this service account may delete only the pod that its token is bound to
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: jnlp-launcher-own-pod
+spec:
+  policyName: jnlp-launcher-own-pod
+  validationActions: [Deny]
