@@ -3,6 +3,7 @@ package launcher
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -10,6 +11,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/kube"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/proc"
 )
 
 // afterSignal is how long step 4 goes on once the pod is being deleted anyway.
@@ -39,6 +41,26 @@ func (l *launcher) endPod(id string, failure cause.Cause, policy config.SelfDele
 		l.log.Warn().Str("hint", kube.Hint(err)).Msgf("cannot delete the pod %s: %v", client.Pod, err)
 	case eventErr != nil:
 		l.log.Warn().Str("hint", kube.Hint(eventErr)).Msgf("cannot post an Event: %v", eventErr)
+	}
+}
+
+// endOvertakenPod is step 4 for a sidecar that stops within the delete delay.
+// As a rule Jenkins is deleting the pod. But the kubelet stops a native sidecar
+// as soon as the agent has exited, and the pod would stay behind in Error.
+func (l *launcher) endOvertakenPod(end ending) {
+	client, err := l.account.Client()
+	if err != nil {
+		return // the agent has not counted on this sidecar
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), afterSignal)
+	defer cancel()
+	_ = client.Report(ctx, end.id, end.cause) // a pod that is gone has no valid token
+	if _, name := proc.Kubelet(proc.Mounts()); name != "" {
+		if plan, err := client.Plan(ctx, end.policy); err == nil && slices.Contains(plan.InitContainers, name) {
+			if err := l.deletePod(ctx, client, end.policy); err != nil {
+				l.log.Warn().Str("hint", kube.Hint(err)).Msgf("cannot delete the pod %s: %v", client.Pod, err)
+			}
+		}
 	}
 }
 

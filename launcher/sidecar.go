@@ -51,6 +51,8 @@ func Sidecar(command, environ []string) int {
 	s.stopAll()
 	if end.cause.Failed() {
 		l.endPod(end.id, s.cause, end.policy)
+	} else if failure := w.overtaken(); failure.due() {
+		l.endOvertakenPod(failure)
 	}
 	return max(s.finish(), status)
 }

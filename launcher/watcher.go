@@ -3,6 +3,7 @@ package launcher
 import (
 	"cmp"
 	"context"
+	"maps"
 	"runtime/debug"
 	"slices"
 	"sync/atomic"
@@ -27,7 +28,9 @@ const (
 // watcher follows the pod's agent on behalf of a sidecar.
 type watcher struct {
 	*launcher
-	seen map[string]bool
+	// before has the agents that were dead when the sidecar started, and seen all that it has dealt with.
+	before atomic.Pointer[map[string]bool]
+	seen   map[string]bool
 	// latest is the agent's record, kept for when its file is gone.
 	latest atomic.Pointer[podstate.Record]
 }
@@ -39,6 +42,11 @@ type ending struct {
 	policy config.SelfDelete
 }
 
+// due reports whether the ending calls for step 4.
+func (e ending) due() bool {
+	return e.cause.Failed() && e.policy != config.DeleteNever
+}
+
 // watch sends an ending when the agent has failed, and nothing has come of it.
 func (w *watcher) watch(ctx context.Context, abandoned chan<- ending) {
 	// This look comes before the sidecar shows itself, so no agent that counts on it is ignored.
@@ -46,6 +54,7 @@ func (w *watcher) watch(ctx context.Context, abandoned chan<- ending) {
 	for _, p := range w.store.Peers() {
 		w.seen[p.ID] = !p.Alive
 	}
+	w.before.Store(new(maps.Clone(w.seen)))
 	for w.settings.StateDir != "" {
 		agent, found := w.nextAgent(ctx)
 		if !found {
@@ -55,7 +64,7 @@ func (w *watcher) watch(ctx context.Context, abandoned chan<- ending) {
 		debug.FreeOSMemory() // from here on it only waits
 		end := w.judge(w.store.Await(agent, func() { w.log.Info().Msg("following the agent") }))
 		w.log.Debug().Msg("the agent has gone: " + string(end.cause.Reason))
-		if end.cause.Failed() && end.policy != config.DeleteNever && w.linger(ctx, end) {
+		if end.due() && w.linger(ctx, end) {
 			abandoned <- end
 			return
 		}
@@ -121,6 +130,17 @@ func (w *watcher) linger(ctx context.Context, end ending) bool {
 	}
 	w.log.Info().Msg("a new agent has started, so the pod stays")
 	return false
+}
+
+// overtaken returns a failure that the sidecar's own end has come ahead of, if there is one.
+func (w *watcher) overtaken() ending {
+	peers, before := w.others(), w.before.Load()
+	for _, p := range peers {
+		if end := w.judge(p); before != nil && !(*before)[p.ID] && p.Role == podstate.Agent && end.due() && !slices.ContainsFunc(peers, liveAgent) {
+			return end
+		}
+	}
+	return ending{}
 }
 
 // choices returns the settings that hold for this sidecar now.

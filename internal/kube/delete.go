@@ -50,6 +50,7 @@ type podObject struct {
 	Spec struct {
 		RestartPolicy                 string
 		TerminationGracePeriodSeconds *int
+		InitContainers                []struct{ Name string }
 	}
 }
 
@@ -60,6 +61,8 @@ const KeepHint = "LAUNCHER_SELF_DELETE=always deletes it all the same"
 type Plan struct {
 	// Keep says why the pod is to stay, if it is.
 	Keep string
+	// InitContainers has the pod's native sidecars, among others.
+	InitContainers []string
 
 	options deleteOptions
 }
@@ -83,6 +86,9 @@ func (c *Client) Plan(ctx context.Context, policy config.SelfDelete) (Plan, erro
 	}
 	if grace := pod.Spec.TerminationGracePeriodSeconds; grace != nil && *grace == 0 {
 		plan.options.Grace = minimumGrace
+	}
+	for _, container := range pod.Spec.InitContainers {
+		plan.InitContainers = append(plan.InitContainers, container.Name)
 	}
 	if policy != config.DeleteAlways {
 		plan.Keep = pod.managed()

@@ -1,12 +1,11 @@
 package podstate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -19,24 +18,9 @@ const sharedMode = 0o1777
 
 // podKey names this pod's subdirectory, on a volume that other pods may share.
 func podKey(mounts []proc.Mount) string {
-	kubeletPath := regexp.MustCompile(`(?:^|/)pods/([0-9a-fA-F-]{32,36})/`)
-	key := ""
-	for _, m := range slices.Backward(mounts) { // a later mount covers an earlier one
-		// A hostPath of the kubelet's directory shows other pods' mounts too.
-		found := kubeletPath.FindStringSubmatch(m.Root)
-		switch {
-		case found == nil || kubeletPath.MatchString(m.Point):
-		case m.Point == "/etc/hosts" || m.Point == "/dev/termination-log":
-			return found[1]
-		case key == "":
-			key = found[1]
-		}
-	}
-	if key == "" {
-		hostname, _ := os.Hostname()
-		key = strings.ReplaceAll(strings.TrimLeft(hostname, "."), "/", "_")
-	}
-	return key
+	uid, _ := proc.Kubelet(mounts)
+	hostname, _ := os.Hostname()
+	return cmp.Or(uid, strings.ReplaceAll(strings.TrimLeft(hostname, "."), "/", "_"))
 }
 
 // open opens the pod's subdirectory. With create, it makes that and the state

@@ -95,7 +95,7 @@ func (s *APIServer) serve(w http.ResponseWriter, r *http.Request) {
 	default:
 		w.WriteHeader(code)
 		_, _ = fmt.Fprintf(w, `{"kind":"Pod","fromTheFuture":{"a":[1]},"metadata":{"uid":%q,"ownerReferences":[{"kind":%q,"name":"x","controller":%t,"new":1}]},`+
-			`"spec":{"restartPolicy":%q,"terminationGracePeriodSeconds":%s,"quantumPolicy":"Entangled"}}`,
+			`"spec":{"restartPolicy":%q,"terminationGracePeriodSeconds":%s,"initContainers":[{"name":"native"}],"quantumPolicy":"Entangled"}}`,
 			PodUID, s.get("owner"), s.get("owner") != "", s.get("restart"), s.get("grace"))
 	}
 }
