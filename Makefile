@@ -2,6 +2,8 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 COMMIT ?= $(shell git rev-parse --short=12 HEAD 2>/dev/null || echo unknown)
 SOURCE_DATE_EPOCH ?= $(shell git log -1 --format=%ct 2>/dev/null || echo 0)
 REGISTRY ?= localhost
+DOCKER_BUILD ?= docker build
+GUEST_KERNEL ?= .tools/vmlinuz
 
 BUILD = CGO_ENABLED=0 GOOS=linux go build -trimpath -buildvcs=false -tags netgo,osusergo \
 	-ldflags '-s -w -buildid= -X main.version=$(VERSION) -X main.commit=$(COMMIT)'
@@ -10,11 +12,12 @@ RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # The tests build the binary themselves, which Go's test cache cannot see.
 TEST = go test -count=1 -timeout=60m $(TESTFLAGS)
 TAGS = conformance,e2e,cgroup2
-IMAGE = docker build --build-arg VERSION=$(VERSION) --build-arg COMMIT=$(COMMIT)
+IMAGE = $(DOCKER_BUILD) --build-arg VERSION=$(VERSION) --build-arg COMMIT=$(COMMIT)
 
 override AGENT_JAR := $(abspath $(AGENT_JAR))
 override BINARY := $(abspath $(BINARY))
 export AGENT_JAR BINARY
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
 .PHONY: help build demo test lint fuzz faults conformance e2e e2e-image cgroup2 bench bench-kind images dist clean
 
@@ -33,7 +36,7 @@ test: ## unit and black-box tests, with the race detector
 lint: ## go vet, golangci-lint, shellcheck and actionlint
 	go vet -tags $(TAGS) ./...
 	golangci-lint run --build-tags $(TAGS)
-	shellcheck .ci/run images/hooks/*.sh test/e2e/*.sh test/nodes/*.sh test/cgroup2/*.sh
+	shellcheck .ci/run images/hooks/*.sh test/e2e/*.sh test/nodes/* test/cgroup2/*.sh
 	actionlint .github/workflows/*.yml
 
 fuzz: ## fuzz each parser for FUZZTIME (10s)
@@ -61,11 +64,14 @@ e2e-image: ## write bin/e2e-image.tar, for the cluster in E2E_KUBECONFIG
 	mkdir -p bin
 	E2E_ARCHIVE=$(CURDIR)/bin/e2e-image.tar $(TEST) -tags e2e ./test/e2e
 
-cgroup2: ## cgroup nesting on cgroup v2, in a qemu guest
-	$(TEST) -v -tags cgroup2 ./test/cgroup2
+.tools/vmlinuz:
+	test/cgroup2/kernel.sh $@
+
+cgroup2: $(GUEST_KERNEL) ## cgroup nesting on cgroup v2, in a qemu guest
+	GUEST_KERNEL=$(abspath $(GUEST_KERNEL)) $(TEST) -v -tags cgroup2 ./test/cgroup2
 
 bench: ## each figure beside its baseline; more of them with AGENT_JAR
-	@go run ./test/bench
+	@go run ./test/bench $(BENCHFLAGS)
 
 bench-kind: ## cluster removal beside kind delete clusters --all (as root)
 	$(TEST) -tags e2e -run '^$$' -bench . -benchtime 7x ./test/e2e

@@ -21,10 +21,15 @@ func AgentJar() string {
 	return os.Getenv("AGENT_JAR")
 }
 
+// Java returns the command line of the real Java.
+func Java() []string {
+	java, _ := exec.LookPath("java")
+	return []string{java, noPerfData}
+}
+
 // RealEnv returns the variables that put the real agent in the stand-in's place.
 func RealEnv() []string {
-	java, _ := exec.LookPath("java")
-	return []string{"JENKINS_JAVA_BIN=" + java + " " + noPerfData, "JENKINS_AGENT_FILE=" + AgentJar()}
+	return []string{"JENKINS_JAVA_BIN=" + strings.Join(Java(), " "), "JENKINS_AGENT_FILE=" + AgentJar()}
 }
 
 // serverJar has remoting's server side. An old agent needs a newer jar for that.

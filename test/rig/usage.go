@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -40,4 +41,9 @@ func UsageOf(pid int) Usage {
 		u.CPU += used
 	}
 	return u
+}
+
+// Median returns the middle one of some measurements.
+func Median(all []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(all))[len(all)/2]
 }

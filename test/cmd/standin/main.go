@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"syscall"
+	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/test/rig/container"
 	"github.com/jnlp-launcher/jnlp-launcher/test/standin"
@@ -36,6 +37,8 @@ func main() {
 		}
 	case "controller":
 		err = controller()
+	case "now":
+		fmt.Println("running at", time.Now().UnixNano())
 	case "listen":
 		err = listen(args[0])
 	default:

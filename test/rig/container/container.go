@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -22,6 +23,7 @@ func Enter(args []string) error {
 	hosts := flags.String("hosts", "", "file to mount as /etc/hosts")
 	writable := flags.String("readonly", "", "make every mount read-only but this directory")
 	user := flags.Int("user", 0, "UID and GID")
+	announce := flags.Bool("announce", false, "print the time just before the exec")
 	_ = flags.Parse(args) // it exits on an error
 	path, err := exec.LookPath(flags.Arg(0))
 	if err != nil {
@@ -48,6 +50,9 @@ func Enter(args []string) error {
 		if err := step.do(); err != nil {
 			return fmt.Errorf("cannot %s: %w", step.what, err)
 		}
+	}
+	if *announce {
+		fmt.Println("exec at", time.Now().UnixNano())
 	}
 	return syscall.Exec(path, flags.Args(), os.Environ())
 }

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
+	"github.com/jnlp-launcher/jnlp-launcher/test/standin"
+)
+
+// realAgent has the figures whose baseline is a bare java -jar agent.jar.
+func (b bench) realAgent() {
+	var err error
+	b.controller, err = rig.NewRemoting()
+	check(err)
+	b.do("up")
+	b.env = append(b.env, rig.RealEnv()...)
+	for _, group := range []struct {
+		name string
+		run  func()
+	}{{"start", b.startUp}, {"cause", b.firstCause}, {"outage", b.outage}} {
+		if wanted(group.name) {
+			group.run()
+		}
+	}
+}
+
+func (b bench) java(options ...string) []string {
+	return slices.Concat(rig.Java(), words("-jar "+rig.AgentJar()+" -url http://jenkins:8080/ -name agent-1 -workDir agent -secret "+standin.Secret), options)
+}
+
+// until times a program from its exec to a line of its output.
+func (b bench) until(pattern string, env []string, args ...string) func() time.Duration {
+	return func() time.Duration {
+		p, began := b.start(env, args...)
+		defer p.Stop()
+		check(p.Await(pattern))
+		return time.Since(began)
+	}
+}
+
+func (b bench) startUp() {
+	warmed := "JENKINS_AGENT_FILE=" + b.dir + "/warm.jar"
+	check(rig.Run("cp", rig.AgentJar(), b.dir+"/warm.jar"))
+	p, _ := b.start([]string{warmed}, "jnlp-launcher", "warm")
+	check(p.Exits(0))
+	const connected = ": Connected$"
+	for _, mode := range []struct {
+		name    string
+		options []string
+	}{{"TCP", nil}, {"WebSocket", []string{"-webSocket"}}} {
+		launcher := append([]string{"jnlp-launcher"}, mode.options...)
+		all := interleave(3**rounds, b.until(connected, nil, b.java(mode.options...)...), b.until(connected, []string{warmed}, launcher...), b.until(connected, nil, launcher...))
+		compare("launch to Connected after warm, "+mode.name, all[0], all[1], "0.80")
+		compare("the same without warm", all[0], all[2], "1.03")
+	}
+}
+
+func (b bench) firstCause() {
+	const tunnel = "-tunnel jenkins-service-bad:50000"
+	all := interleave(*rounds, b.until("UnresolvedAddressException", nil, b.java(words(tunnel)...)...), b.until("HostNotFound", nil, words("jnlp-launcher "+tunnel)...))
+	compare("launch to a logged cause, bad tunnel", all[0], all[1], "0.10")
+	check(b.controller.Set("discovery", "404"))
+	all = interleave(*rounds, b.until("is invalid: 404", nil, b.java()...), b.until("ListenerNotFound", nil, "jnlp-launcher"))
+	compare("launch to a logged cause, 404", all[0], all[1], "0.10")
+	check(b.controller.Set("discovery", ""))
+}
+
+// outage ends at moments that are spread evenly over the agent's pause of 10 s,
+// and late enough for the launcher's backoff to have reached its limit.
+func (b bench) outage() {
+	const outages = 10
+	var total [2]time.Duration
+	for i := range outages {
+		for side, args := range [][]string{b.java(), {"jnlp-launcher"}} {
+			check(b.controller.Set("status", "503"))
+			p, began := b.start(nil, args...)
+			time.Sleep(time.Until(began.Add(5*time.Second + time.Duration(i)*10*time.Second/outages)))
+			check(b.controller.Set("status", "200"))
+			ready := time.Now()
+			check(p.Await(": Connected$"))
+			total[side] += time.Since(ready)
+			p.Stop()
+		}
+	}
+	mean := func(side int) string { return fmt.Sprintf("%.2f s", total[side].Seconds()/outages) }
+	row("controller ready to Connected, on average", mean(0), mean(1), fmt.Sprintf("%.2f", float64(total[1])/float64(total[0])), "0.50")
+}

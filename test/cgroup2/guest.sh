@@ -1,0 +1,44 @@
+#!/bin/sh
+# PID 1 of the qemu guest. Each /cases/NAME.json is a privileged runc container
+# that stands for a pod's dind container. It gets three nodes, and then SIGKILL.
+export PATH=/usr/local/bin:/bin
+
+if [ ! -e /moved ]; then # runc cannot pivot away from an initramfs
+	mkdir /new
+	mount -t tmpfs -o size=90% tmpfs /new
+	mkdir /new/pod
+	for entry in /*; do
+		[ "$entry" = /new ] || { cp -a "$entry" /new/ && cp -a "$entry" /new/pod/; }
+	done
+	touch /new/moved
+	exec switch_root /new /init
+fi
+
+mount -t proc proc /proc
+mount -t sysfs sysfs /sys
+mount -t devtmpfs dev /dev
+mount -t cgroup2 -o nsdelegate cgroup2 /sys/fs/cgroup
+echo # after the firmware's last line
+echo "controllers: $(cat /sys/fs/cgroup/cgroup.controllers)"
+
+cgroups() {
+	find /sys/fs/cgroup -mindepth 1 -depth -type d ! -path /sys/fs/cgroup/kubepods
+}
+
+for config in /cases/*.json; do
+	name=$(basename "$config" .json)
+	mkdir "/run/$name"
+	cp "$config" "/run/$name/config.json"
+	runc run --detach --bundle "/run/$name" "$name"
+	node=$(runc exec "$name" sh -c 'until docker info >/dev/null 2>&1; do sleep 1; done; nodes.sh a a a' | tail -n 1)
+	echo "$name had: $(cgroups | wc -l)"
+	echo "$name controllers: $(cat "$(cgroups | grep "$node\$")/cgroup.controllers")"
+	echo "$name exec: $(runc exec "$name" echo works)"
+	runc kill "$name" KILL
+	until runc delete "$name" 2>/dev/null; do sleep 1; done
+	echo "$name left: $(cgroups | wc -l)"
+	echo "$name moved the node's init: $(grep -cv '^0::/$' /proc/1/cgroup)"
+	echo 1 >/sys/fs/cgroup/cgroup.procs
+	cgroups | xargs -r rmdir
+done
+poweroff -f

@@ -1,0 +1,102 @@
+//go:build cgroup2
+
+// Package cgroup2 tests LAUNCHER_NEST_CGROUPS on pure cgroup v2, in a qemu guest
+// with a real runc and dockerd. The nodes are stand-ins, and no kubelet runs.
+package cgroup2
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
+)
+
+func TestMain(m *testing.M) {
+	os.Exit(rig.Main(false, m.Run))
+}
+
+const launcher = `"jnlp-launcher", "sidecar", "--", `
+
+func TestNesting(t *testing.T) {
+	cases := []struct {
+		name, args string
+		// A privileged container of containerd's shares the node's cgroup namespace.
+		ownNamespace, leaks bool
+	}{
+		{name: "bare", args: `"dockerd"`, leaks: true},
+		{name: "nested", args: launcher + `"dockerd"`},
+		{name: "nested-behind-the-wrapper", args: launcher + `"dockerd-entrypoint.sh", "--host=unix:///run/other.sock"`},
+		{name: "nested-in-its-own-namespace", args: launcher + `"dockerd-entrypoint.sh", "dockerd"`, ownNamespace: true},
+	}
+	r := rig.NewRootfs(t.TempDir())
+	r.Docker(`, "storage-driver": "vfs"`)
+	r.Copy(rig.Bin("jnlp-launcher"), "/usr/local/bin/jnlp-launcher")
+	r.Copy(rig.Root("test/cgroup2/guest.sh"), "/init")
+	for _, c := range cases {
+		r.Write("/cases/"+c.name+".json", runcConfig(c.args, c.ownNamespace))
+	}
+	console := boot(t, r)
+	value := func(key string) string {
+		found := regexp.MustCompile(`(?m)^` + key + `: (.*?)\r?$`).FindStringSubmatch(console)
+		if found == nil {
+			t.Fatalf("the guest has not printed %q:\n%s", key, console)
+		}
+		return found[1]
+	}
+	for _, c := range cases {
+		had, left, controllers := value(c.name+" had"), value(c.name+" left"), value(c.name+" controllers")
+		t.Logf("measured: %s had %s cgroups and left %s; a node had the controllers %s", c.name, had, left, controllers)
+		if (left != "0") != c.leaks || had == "0" || controllers != value("controllers") || !strings.Contains(controllers, "memory") ||
+			value(c.name+" exec") != "works" || value(c.name+" moved the node's init") != "0" {
+			t.Errorf("%s is wrong:\n%s", c.name, console)
+		}
+	}
+}
+
+func boot(t *testing.T, r *rig.Rootfs) (console string) {
+	t.Helper()
+	initramfs := t.TempDir() + "/initramfs"
+	r.Do(rig.Run("sh", "-c", `cd "$0" && find . | cpio --quiet -o -H newc > "$1"`, r.Dir, initramfs))
+	if r.Err != nil {
+		t.Fatal(r.Err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Minute)
+	defer cancel()
+	console, err := rig.Output(exec.CommandContext(ctx, "qemu-system-x86_64", "-m", "3072", "-smp", "2", "-cpu", "max", "-nographic", "-no-reboot", "-nic", "none",
+		"-kernel", os.Getenv("GUEST_KERNEL"), "-initrd", initramfs, "-append", "console=ttyS0 quiet panic=-1 mitigations=off"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return console
+}
+
+func runcConfig(args string, ownNamespace bool) string {
+	var capabilities []string
+	for name := range strings.FieldsSeq("CHOWN DAC_OVERRIDE DAC_READ_SEARCH FOWNER FSETID KILL SETGID SETUID SETPCAP NET_BIND_SERVICE NET_ADMIN NET_RAW " +
+		"SYS_CHROOT SYS_PTRACE SYS_ADMIN SYS_RESOURCE MKNOD AUDIT_WRITE SETFCAP") {
+		capabilities = append(capabilities, `"CAP_`+name+`"`)
+	}
+	namespaces := `{"type": "pid"}, {"type": "mount"}, {"type": "network"}, {"type": "uts"}, {"type": "ipc"}`
+	if ownNamespace {
+		namespaces += `, {"type": "cgroup"}`
+	}
+	return fmt.Sprintf(`{"ociVersion": "1.0.2", "hostname": "pod", "root": {"path": "/pod"},
+		"process": {"args": [%s], "cwd": "/", "env": ["PATH=/usr/local/bin:/bin", "LAUNCHER_NEST_CGROUPS=true"],
+			"capabilities": {"bounding": [%s], "effective": [%[2]s], "permitted": [%[2]s]}},
+		"mounts": [
+			{"destination": "/proc", "type": "proc", "source": "proc"},
+			{"destination": "/dev", "type": "tmpfs", "source": "tmpfs"},
+			{"destination": "/dev/pts", "type": "devpts", "source": "devpts", "options": ["newinstance", "ptmxmode=0666"]},
+			{"destination": "/sys", "type": "sysfs", "source": "sysfs"},
+			{"destination": "/sys/fs/cgroup", "type": "cgroup", "source": "cgroup", "options": ["rw"]},
+			{"destination": "/run", "type": "tmpfs", "source": "tmpfs"},
+			{"destination": "/var/lib/docker", "type": "tmpfs", "source": "tmpfs"}],
+		"linux": {"cgroupsPath": "/kubepods/dind", "resources": {"devices": [{"allow": true, "access": "rwm"}]}, "namespaces": [%s]}}`,
+		args, strings.Join(capabilities, ", "), namespaces)
+}
