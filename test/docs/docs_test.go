@@ -1,0 +1,90 @@
+// Package docs keeps the manual in step with the code.
+package docs
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
+)
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func glob(patterns ...string) (paths []string) {
+	for _, pattern := range patterns {
+		found, _ := filepath.Glob(rig.Root(pattern))
+		paths = append(paths, found...)
+	}
+	return paths
+}
+
+func TestTheTableOfSettings(t *testing.T) {
+	t.Parallel()
+	table := "|---|---|---|\n"
+	for _, v := range config.Variables() {
+		table += fmt.Sprintf("| `%s` | %s | %s |\n", v.Name, v.Default, v.Help)
+	}
+	if !strings.Contains(read(t, rig.Root("docs/settings.md")), table+"\n") {
+		t.Errorf("docs/settings.md must have this table:\n%s", table)
+	}
+}
+
+func TestEachReasonHasItsEntry(t *testing.T) {
+	t.Parallel()
+	page := read(t, rig.Root("docs/troubleshooting.md"))
+	var documented, declared []cause.Reason
+	for _, entry := range regexp.MustCompile(`(?m)^### (\w+)\n\nExit (\d+\b[.,])?`).FindAllStringSubmatch(page, -1) {
+		c := cause.Cause{Reason: cause.Reason(entry[1]), Status: 999}
+		documented = append(documented, c.Reason)
+		if want := strings.TrimSuffix(fmt.Sprint(c.ExitCode()), "999"); strings.TrimRight(entry[2], ".,") != want {
+			t.Errorf("%s exits with %q, and the page says %q", c.Reason, want, entry[2])
+		}
+	}
+	for _, constant := range regexp.MustCompile(`Reason = "(\w+)"`).FindAllStringSubmatch(read(t, rig.Root("internal/cause/cause.go")), -1) {
+		declared = append(declared, cause.Reason(constant[1]))
+	}
+	if !slices.Equal(documented, declared) || !slices.Equal(declared, cause.Reasons()) {
+		t.Errorf("the page has %v, the code declares %v and lists %v", documented, declared, cause.Reasons())
+	}
+}
+
+func TestOnlyRealSettingsAreNamed(t *testing.T) {
+	t.Parallel()
+	for _, path := range glob("*.md", "docs/*.md", "examples/*", "images/hooks/*", "launcher/*.go", "internal/explain/*.go") {
+		for _, name := range regexp.MustCompile(`LAUNCHER_[A-Z_]*[A-Z]\b`).FindAllString(read(t, path), -1) {
+			if len(config.Unknown(config.Env{name: "x"})) > 0 {
+				t.Errorf("%s names %s", path, name)
+			}
+		}
+	}
+}
+
+func TestLinks(t *testing.T) {
+	t.Parallel()
+	for _, path := range glob("*.md", "docs/*.md") {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`).FindAllStringSubmatch(read(t, path), -1) {
+			target := path
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(path), link[1])
+			}
+			heading := regexp.MustCompile(`(?mi)^#+ ` + strings.ReplaceAll(link[2], "-", "[- ]") + `$`)
+			if _, err := os.Stat(target); err != nil || link[2] != "" && !heading.MatchString(read(t, target)) {
+				t.Errorf("%s links to %s", path, link[0])
+			}
+		}
+	}
+}
