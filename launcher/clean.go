@@ -142,6 +142,9 @@ func (l *launcher) awaitPeers(ctx context.Context, began time.Time, phase podsta
 		}
 		return p.Alive && p.Phase < phase && !late[p.ID]
 	}
-	for slices.ContainsFunc(l.others(), pending) && sleep(ctx, peerPoll) {
+	for slices.ContainsFunc(l.others(), pending) {
+		if !sleep(ctx, peerPoll) {
+			return
+		}
 	}
 }

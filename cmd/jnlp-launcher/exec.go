@@ -51,7 +51,7 @@ func hideArguments(args []string) []string {
 	copies := make([]string, len(args))
 	for i, arg := range args {
 		copies[i] = strings.Clone(arg)
-		clear(unsafe.Slice(unsafe.StringData(arg), len(arg)))
+		clear(unsafe.Slice(unsafe.StringData(arg), len(arg))) //nolint:gosec // no safe call reaches that memory
 	}
 	return copies
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/redact"
 )
 
-const secret = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef" //nolint:gosec // a dummy
+const secret = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 
 func TestString(t *testing.T) {
 	t.Parallel()
@@ -41,7 +41,7 @@ func FuzzStream(f *testing.F) {
 	f.Add("before ", " after", secret, uint8(7), uint8(38))
 	f.Add("aab", "ab\n", "aabaab", uint8(1), uint8(2))
 	f.Fuzz(func(t *testing.T, before, after, hidden string, piece, wrap uint8) {
-		if len(hidden) < 4 || strings.ContainsAny(hidden, "[]\r\n") || strings.Contains(redact.Mask, hidden) {
+		if len(hidden) < 4 || strings.ContainsAny(hidden, "[]\r\n") || strings.Contains(redact.Mask, hidden) { //nolint:gocritic // a part of the mask would seem to show
 			t.Skip()
 		}
 		at := 1 + int(wrap)%(len(hidden)-1)

@@ -14,7 +14,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/remoting"
 )
 
-const secret = "5ec2e75ec2e75ec2e75ec2e7" //nolint:gosec // a dummy
+const secret = "5ec2e75ec2e75ec2e75ec2e7"
 
 func configure(env config.Env, args ...string) *remoting.Agent {
 	all := config.Env{"JENKINS_URL": "http://j", "JENKINS_SECRET": secret, "JENKINS_AGENT_NAME": "a", "JENKINS_AGENT_FILE": "none.jar"}

@@ -81,7 +81,7 @@ func (t *trainer) serveAgent(conn net.Conn) {
 	_, _ = io.CopyN(io.Discard, conn, int64(len(ack)))
 	secure := tls.Server(conn, t.tls)
 	for _, message := range []string{`{"JnlpAgentProtocol.cookie":"training"}`, "OK", remoting.Capability} {
-		_, _ = secure.Write(append(binary.BigEndian.AppendUint16(nil, uint16(len(message))), message...))
+		_, _ = secure.Write(append(binary.BigEndian.AppendUint16(nil, uint16(len(message))), message...)) //nolint:gosec // all three are short
 		var length uint16
 		_ = binary.Read(secure, binary.BigEndian, &length)
 		_, _ = io.CopyN(io.Discard, secure, int64(length))

@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -75,7 +76,9 @@ func show(host, webPort, agentPort string) error {
 		return err
 	}
 	account, err := d.api.Account(dir + "/account")
-	d.env = append(append(rig.Env(dir), account...), "JENKINS_URL=http://"+host+":"+webPort+"/", "LAUNCHER_KIND_CLEANUP=off", "LAUNCHER_HOOKS_DIR="+dir+"/10-report.sh")
+	d.env = slices.Concat(rig.Env(dir), account, []string{
+		"JENKINS_URL=http://" + host + ":" + webPort + "/", "LAUNCHER_KIND_CLEANUP=off", "LAUNCHER_HOOKS_DIR=" + dir + "/10-report.sh",
+	})
 	err = errors.Join(err, os.WriteFile(dir+"/10-report.sh", []byte(`echo "cleaning up after $CLEANUP_REASON, with ${CLEANUP_SECONDS}s for it"`), 0o644))
 	if err != nil {
 		return err
@@ -106,7 +109,7 @@ func say(what string) error {
 // start runs the launcher. Its lines are shown, and of Java's the few that mark a change.
 func (d demo) start(env ...string) (*rig.Process, error) {
 	cmd := exec.Command(rig.Bin("jnlp-launcher"))
-	cmd.Env = append(d.env[:len(d.env):len(d.env)], env...)
+	cmd.Env = slices.Concat(d.env, env)
 	if rig.Sandboxed() {
 		cmd = rig.Container(cmd.Env, "jnlp-launcher")
 	}

@@ -20,7 +20,7 @@ fi
 # shellcheck disable=SC2016 # the node's shell expands it
 node='
 for dir in /sys/fs/cgroup /sys/fs/cgroup/*/; do
-	[ -e "$dir/cgroup.procs" ] && mount -o remount,rw "$dir" &&
+	[ -e "$dir/cgroup.procs" ] && mount -o remount,bind,rw "$dir" &&
 		mkdir -p "$dir/init.scope" "$dir/system.slice/kubelet" "$dir/kubelet.slice/kubepods/a" "$dir/kubelet.slice/kubepods/b"
 done 2>/dev/null
 sleep 9999d & sleep 9999d & sleep 9999d &

@@ -43,8 +43,8 @@ func Agent(args []string) int {
 		_ = os.WriteFile(record+".args", []byte(strings.Join(args, " ")+"\n"), 0o666)
 		_ = os.WriteFile(record+".env", []byte(strings.Join(os.Environ(), "\n")+"\n"), 0o666)
 	}
-	for hoard := [][]byte{}; slices.Contains(args, "-XX:+AlwaysPreTouch"); { // until the kernel kills it
-		hoard = append(hoard, bytes.Repeat([]byte{byte(len(hoard))}, 1<<20))
+	for hoard := map[int][]byte{}; slices.Contains(args, "-XX:+AlwaysPreTouch"); { // until the kernel kills it
+		hoard[len(hoard)] = bytes.Repeat([]byte{1}, 1<<20)
 	}
 	if status, done := archive(args); done {
 		return status

@@ -13,7 +13,7 @@ import (
 // The node that a controller knows from the start.
 const (
 	Name   = "agent-1"
-	Secret = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef" //nolint:gosec // a dummy
+	Secret = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 )
 
 // knobs are the settings of a stand-in server, and the record of what it was asked.

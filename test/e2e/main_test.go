@@ -1,0 +1,146 @@
+//go:build e2e
+
+// Package e2e runs the images and the examples on a real kubelet, with a real
+// dockerd. The images' bases, the kind nodes and the controller are stand-ins,
+// and so is the agent unless AGENT_JAR names the real one.
+package e2e
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
+)
+
+// nodeVariable holds the work directory of a test process that runs on the node.
+const nodeVariable = "E2E_NODE"
+
+var (
+	// controller is the address of the stand-in controller's pod.
+	controller string
+	// namespace is this run's, with deploy/ applied to it.
+	namespace  = fmt.Sprint("launcher-e2e-", os.Getpid())
+	agentImage = cmp.Or(os.Getenv("E2E_IMAGE"), "localhost/agent:test")
+)
+
+func TestMain(m *testing.M) {
+	os.Exit(rig.Main(false, func() int {
+		code, err := run(m)
+		if err != nil {
+			fmt.Fprintln(os.Stderr, "e2e:", err)
+			return 1
+		}
+		return code
+	}))
+}
+
+func run(m *testing.M) (code int, err error) {
+	if rig.AgentJar() != "" {
+		if err := rig.BuildRemoting(); err != nil {
+			return 0, err
+		}
+	}
+	switch {
+	case os.Getenv("E2E_ARCHIVE") != "":
+		return 0, writeArchive(os.Getenv("E2E_ARCHIVE"))
+	case onNode():
+		err = buildImages()
+	case os.Getenv("E2E_KUBECONFIG") == "":
+		return runOnNewCluster()
+	case os.Getenv("E2E_IMAGE") == "":
+		err = errors.New("E2E_KUBECONFIG needs E2E_IMAGE: the image from make e2e-image, by a name that the cluster can pull")
+	default: // KUBECONFIG alone never chooses a cluster
+		err = os.Setenv("KUBECONFIG", os.Getenv("E2E_KUBECONFIG"))
+	}
+	if err != nil {
+		return 0, err
+	}
+	undo, err := deploy()
+	defer undo()
+	if err == nil {
+		err = startController()
+	}
+	if err != nil {
+		return 0, err
+	}
+	return m.Run(), nil
+}
+
+func onNode() bool {
+	return os.Getenv(nodeVariable) != ""
+}
+
+// needNode is for tests that build images or look at the node's cgroups.
+func needNode(tb testing.TB) {
+	tb.Helper()
+	if !onNode() {
+		tb.Skip("this test needs the cluster that make e2e starts by itself")
+	}
+}
+
+func minicluster(args ...string) *exec.Cmd {
+	return exec.Command(rig.Root("test/e2e/minicluster.sh"), args...)
+}
+
+// runOnNewCluster runs this program again, on the node of a cluster of its own.
+func runOnNewCluster() (int, error) {
+	dir, err := os.MkdirTemp("", "e2e-")
+	if err != nil {
+		return 0, err
+	}
+	defer os.RemoveAll(dir)
+	self, err := os.Executable()
+	err = errors.Join(err, os.Chmod(dir, 0o755), os.Setenv("MINICLUSTER_DIR", dir+"/cluster"), os.Setenv("CNI_PATH", cmp.Or(os.Getenv("CNI_PATH"), "/usr/lib/cni")))
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _, _ = rig.Output(minicluster("down")) }()
+	if _, err := rig.Output(minicluster("up")); err != nil {
+		return 0, err
+	}
+	cmd := minicluster(append([]string{"run", "env", nodeVariable + "=" + dir, self}, os.Args[1:]...)...)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	_ = cmd.Run() // the exit code tells
+	return cmd.ProcessState.ExitCode(), nil
+}
+
+// deploy applies deploy/ with its one line changed, as a user would. The
+// policy gets a name of its own, so that a cluster's real one is left alone.
+func deploy() (undo func(), err error) {
+	dir, err := os.MkdirTemp("", "deploy-")
+	if err != nil {
+		return func() {}, err
+	}
+	undo = func() {
+		_ = rig.Run("kubectl", "delete", "--wait=false", "namespace", namespace)
+		_ = rig.Run("kubectl", "delete", "--wait=false", "-k", dir)
+		_ = os.RemoveAll(dir)
+	}
+	return undo, errors.Join(
+		rig.Run("cp", "-RT", rig.Root("deploy"), dir),
+		rig.Run("sed", "-i", "s/^namespace: .*/namespace: "+namespace+"/", dir+"/kustomization.yaml"),
+		rig.Run("sed", "-i", "s/jnlp-launcher-own-pod/"+namespace+"/", dir+"/policy.yaml"),
+		rig.Run("kubectl", "create", "namespace", namespace),
+		rig.Run("kubectl", "apply", "-k", dir))
+}
+
+func startController() error {
+	err := rig.Eventually(func() error { // until the namespace has its default account
+		return rig.Run("kubectl", "-n", namespace, "run", "controller", "--image", agentImage, "--command", "--", "controller")
+	})
+	if err != nil {
+		return err
+	}
+	return rig.Eventually(func() error {
+		log, _ := kubectl("", "logs", "controller")
+		if controller, err = kubectl("", "get", "pod", "controller", "-o", "jsonpath={.status.podIP}"); !strings.HasPrefix(log, "ok") || controller == "" {
+			return fmt.Errorf("the controller is not up: %s", log)
+		}
+		return err
+	})
+}
