@@ -10,7 +10,6 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/podstate"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/proc"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/remoting"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/shell"
 )
@@ -19,36 +18,28 @@ import (
 // code. args are the agent's options, and environ is as os.Environ returns it.
 func Agent(args, environ []string) int {
 	l := newLauncher(environ)
-	proc.MarkLauncher()
-	l.member = l.store.Member(podstate.Agent, podstate.Record{
-		Link: podstate.Connecting, SelfDelete: l.settings.SelfDelete, KindCleanup: l.settings.KindCleanup,
-	})
-	visitor := l.visiting()
+	l.enter(podstate.Agent, podstate.Record{Link: podstate.Connecting, SelfDelete: l.settings.SelfDelete, KindCleanup: l.settings.KindCleanup})
 	agent, configured := within(l.init.Context(), func() *remoting.Agent {
 		return remoting.Configure(args, l.env, l.settings.CAFile, shell.Evaluator(l.init, l.env))
 	})
 	joined := make(chan struct{})
 	go func() {
 		defer close(joined)
-		if !visitor {
-			l.joinAsAgent(configured && !agent.NeedWorkDir)
-		}
+		l.joinAsAgent(configured && !agent.NeedWorkDir)
 	}()
 
 	c, jvm := l.run(agent)
-	s := l.beginShutdown(c, visitor)
+	s := l.beginShutdown(c)
 	defer s.cancel()
 	if jvm != nil {
 		jvm.child.Signal(syscall.SIGTERM)
 	}
-	if !visitor {
-		s.clean(l.agentsKindCleanup, nil)
-	}
+	s.clean(l.agentsKindCleanup, nil)
 	s.stopAll()
 	if jvm != nil {
 		jvm.awaitOutput()
 	}
-	if c.Failed() && !visitor {
+	if c.Failed() && !l.visitor {
 		patiently(func() bool { <-joined; return true })
 		l.endPodAsAgent(s.cause)
 	}
@@ -71,22 +62,8 @@ func (l *launcher) run(agent *remoting.Agent) (cause.Cause, *jvm) {
 	return s.run(), s.jvm
 }
 
-// visiting reports whether this launcher was started inside a pod that another
-// one runs: by a build, or by kubectl exec. A typing error there must not take
-// the pod's clusters, or the pod.
-func (l *launcher) visiting() bool {
-	if os.Getpid() == 1 {
-		return false
-	}
-	visitor := proc.InitIsLauncher() || slices.ContainsFunc(l.others(), liveAgent)
-	if visitor {
-		l.log.Warn().Msg("another launcher runs this pod, so this one will run no hook, remove no cluster and delete nothing")
-	}
-	return visitor
-}
-
 func (l *launcher) joinAsAgent(makeWorkDir bool) {
-	if l.settings.StateDir == "" {
+	if l.settings.StateDir == "" || l.visitor {
 		return
 	}
 	if makeWorkDir {
@@ -98,12 +75,12 @@ func (l *launcher) joinAsAgent(makeWorkDir bool) {
 }
 
 // sharesPod reports whether a second agent still needs the pod.
-func (l *launcher) sharesPod(peers []podstate.Peer) bool {
-	return l.init.Signal() == 0 && slices.ContainsFunc(peers, func(p podstate.Peer) bool { return liveAgent(p) && p.Phase == podstate.Running })
+func sharesPod(peers []podstate.Peer) bool {
+	return slices.ContainsFunc(peers, func(p podstate.Peer) bool { return liveAgent(p) && p.Phase == podstate.Running })
 }
 
 func (l *launcher) agentsKindCleanup() config.KindCleanup {
-	if l.sharesPod(l.others()) {
+	if l.init.Signal() == 0 && sharesPod(l.others()) { // under a signal, the other is about to get its own
 		return config.KindOff
 	}
 	return l.settings.KindCleanup
@@ -116,7 +93,7 @@ func (l *launcher) endPodAsAgent(failure cause.Cause) {
 		return p.Role == podstate.Sidecar && p.Alive && p.Phase == podstate.Running && p.HasToken && cmp.Or(p.SelfDelete, policy) != config.DeleteNever
 	}
 	switch {
-	case l.sharesPod(peers):
+	case sharesPod(peers):
 		l.log.Warn().Msg("keeping the pod: another agent runs in it")
 		policy = config.DeleteNever
 	case l.init.Signal() == 0 && slices.ContainsFunc(peers, willDelete):

@@ -36,7 +36,7 @@ func Cleanup(environ []string) int {
 	l.member = l.store.Member(podstate.Sidecar, podstate.Record{}) // it looks, but never joins
 	ok := l.cleanUp(ctx, cleaning{
 		reason:    requested,
-		when:      func() config.KindCleanup { return l.follow(l.others(), podstate.Record{}).KindCleanup },
+		when:      func() config.KindCleanup { return l.follow(l.others(), podstate.Peer{}).KindCleanup },
 		hooksDone: func() {},
 	})
 	switch {
@@ -50,6 +50,9 @@ func Cleanup(environ []string) int {
 
 // clean is step 2. command is a sidecar's.
 func (s *shutdown) clean(when func() config.KindCleanup, command []string) {
+	if s.visitor {
+		return
+	}
 	began := time.Now()
 	s.cleanUp(s.cleaning, cleaning{reason: string(s.cause.Reason), when: when, command: command, hooksDone: func() {
 		s.member.Update(func(r *podstate.Record) { r.Phase = podstate.HooksDone })
@@ -69,7 +72,7 @@ type cleaning struct {
 }
 
 func (l *launcher) cleanUp(ctx context.Context, c cleaning) bool {
-	hooksEnded, swept := make(chan struct{}), make(chan bool)
+	hooksEnded, swept := make(chan struct{}), make(chan bool, 1)
 	go func() {
 		switch c.when() {
 		case config.KindOff:
@@ -79,27 +82,28 @@ func (l *launcher) cleanUp(ctx context.Context, c cleaning) bool {
 			if c.awaitHooks != nil {
 				c.awaitHooks(ctx)
 			}
-			swept <- l.sweepLate(ctx, c.command)
+			late, cancel := extend(ctx, l.lateSweep())
+			defer cancel()
+			swept <- l.sweep(late, c.command)
 		default:
 			swept <- l.sweep(ctx, c.command)
 		}
 	}()
-	// Reading a hook from a volume that hangs must not hold up the shutdown.
-	overdue, cancel := extend(ctx, volumePatience)
+	// Reading a hook or a certificate from a volume that hangs must not hold up the shutdown.
+	overdue, cancel := extend(ctx, l.lateSweep()+volumePatience)
 	defer cancel()
 	ok, _ := within(overdue, func() bool {
 		return hooks.Runner{Init: l.init, Log: l.log, Settings: &l.settings, Env: l.childEnv}.Run(ctx, c.reason)
 	})
 	c.hooksDone()
 	close(hooksEnded)
-	return <-swept && ok
+	removed, _ := within(overdue, func() bool { return <-swept })
+	return removed && ok
 }
 
-// sweepLate takes time from step 3 if the hooks have used up step 2's.
-func (l *launcher) sweepLate(ctx context.Context, command []string) bool {
-	ctx, cancel := extend(ctx, time.Duration(l.settings.ShutdownTimeout)/10)
-	defer cancel()
-	return l.sweep(ctx, command)
+// lateSweep is what removal after the hooks may take from step 3, if they have used up step 2.
+func (l *launcher) lateSweep() time.Duration {
+	return time.Duration(l.settings.ShutdownTimeout) / 10
 }
 
 // extend returns a context that ends some time after ctx does.

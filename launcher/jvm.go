@@ -12,6 +12,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/logging"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/podstate"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/proc"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/remoting"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/verdict"
 	"github.com/jnlp-launcher/jnlp-launcher/signals"
@@ -105,6 +106,13 @@ func (s *supervisor) await(j *jvm) {
 // stop signals the JVM alone: a build's processes share its process group.
 func (j *jvm) stop() {
 	j.suspect.Store(false)
+	// A wrapper script that does not exec would leave its JVM behind, beside the next one.
+	isJava := func(p proc.Process) bool { return p.Name == "java" }
+	if child, found := proc.Find(j.child.PID()); found && child.Parent == os.Getpid() && proc.Ours() && !isJava(child) {
+		if below := proc.Descendants(child.PID); slices.ContainsFunc(below, isJava) {
+			_ = syscall.Kill(below[slices.IndexFunc(below, isJava)].PID, syscall.SIGKILL) // it may be gone
+		}
+	}
 	j.child.Signal(syscall.SIGTERM)
 	time.AfterFunc(stopPatience, func() { j.child.Signal(syscall.SIGKILL) })
 }

@@ -8,6 +8,7 @@ package launcher
 import (
 	"context"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
@@ -15,6 +16,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/kube"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/logging"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/podstate"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/proc"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/remoting"
 	"github.com/jnlp-launcher/jnlp-launcher/signals"
 )
@@ -35,6 +37,9 @@ type launcher struct {
 
 	store  *podstate.Store
 	member *podstate.Member
+	// visitor is set if a build, or kubectl exec, has started this launcher inside
+	// a pod that another one runs. Its end must not take the pod's clusters, or the pod.
+	visitor bool
 }
 
 func newLauncher(environ []string) *launcher {
@@ -48,6 +53,16 @@ func newLauncher(environ []string) *launcher {
 		l.log.Warn().Msg(warning)
 	}
 	return l
+}
+
+// enter takes up a role in the pod. It does not show that to the others yet.
+func (l *launcher) enter(role podstate.Role, record podstate.Record) {
+	proc.MarkLauncher()
+	l.member = l.store.Member(role, record)
+	l.visitor = os.Getpid() != 1 && (proc.InitIsLauncher() || role == podstate.Agent && slices.ContainsFunc(l.others(), liveAgent))
+	if l.visitor {
+		l.log.Warn().Msg("another launcher runs this pod, so this one will run no hook, remove no cluster and delete nothing")
+	}
 }
 
 // conceal keeps an agent's secrets from the log and from children.

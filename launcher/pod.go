@@ -44,7 +44,7 @@ func (l *launcher) endPod(id string, failure cause.Cause, policy config.SelfDele
 	}
 }
 
-// endOvertakenPod is step 4 for a sidecar that stops within the delete delay.
+// endOvertakenPod is step 4 for a sidecar that is signalled within the delete delay.
 // As a rule Jenkins is deleting the pod. But the kubelet stops a native sidecar
 // as soon as the agent has exited, and the pod would stay behind in Error.
 func (l *launcher) endOvertakenPod(end ending) {

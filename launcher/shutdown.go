@@ -24,9 +24,8 @@ type shutdown struct {
 	cancel             func()
 }
 
-// beginShutdown tells of the cause before anything that may take long. A
-// visitor leaves the container's termination message alone.
-func (l *launcher) beginShutdown(c cause.Cause, visitor bool) *shutdown {
+// beginShutdown tells of the cause before anything that may take long.
+func (l *launcher) beginShutdown(c cause.Cause) *shutdown {
 	total := time.Duration(l.settings.ShutdownTimeout)
 	stopping, cancelStopping := context.WithTimeout(context.Background(), total)
 	cleaning, cancelCleaning := context.WithTimeout(stopping, total/5*4)
@@ -40,7 +39,7 @@ func (l *launcher) beginShutdown(c cause.Cause, visitor bool) *shutdown {
 		return s
 	}
 	l.log.Cause(zerolog.ErrorLevel, c)
-	if !visitor {
+	if !l.visitor {
 		patiently(s.writeTerminationMessage)
 	}
 	return s

@@ -12,7 +12,6 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cgroup"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/podstate"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/proc"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/remoting"
 	"github.com/jnlp-launcher/jnlp-launcher/signals"
 )
@@ -21,10 +20,10 @@ import (
 // is one, waits for the pod's end, cleans up, and returns the exit code.
 func Sidecar(command, environ []string) int {
 	l := newLauncher(environ)
-	proc.MarkLauncher()
 	own := l.ownChoices()
-	own.HasToken = l.account.HasToken()
-	l.member = l.store.Member(podstate.Sidecar, own)
+	_, noClient := l.account.Client()
+	own.HasToken = noClient == nil
+	l.enter(podstate.Sidecar, own)
 	w := &watcher{launcher: l}
 
 	c := cause.Invalid(l.problems...)
@@ -33,7 +32,7 @@ func Sidecar(command, environ []string) int {
 		child, c = l.startCommand(command)
 	}
 	if c.Failed() { // a sidecar's own fault is no reason to touch the clusters, or the pod
-		s := l.beginShutdown(c, false)
+		s := l.beginShutdown(c)
 		defer s.cancel()
 		s.clean(func() config.KindCleanup { return config.KindOff }, nil)
 		s.stopAll()
@@ -42,17 +41,22 @@ func Sidecar(command, environ []string) int {
 
 	l.log.Info().Msg("waiting for the pod's end")
 	end, status := w.wait(child, command)
-	began, s := time.Now(), l.beginShutdown(end.cause, false)
+	began, s := time.Now(), l.beginShutdown(end.cause)
 	defer s.cancel()
-	s.clean(func() config.KindCleanup { return w.choices(l.others()).KindCleanup }, command)
+	s.clean(func() config.KindCleanup { return l.follow(l.others(), w.lastFollowed()).KindCleanup }, command)
 	if child != nil {
 		s.stopCommand(child, began)
 	}
 	s.stopAll()
-	if end.cause.Failed() {
-		l.endPod(end.id, s.cause, end.policy)
-	} else if failure := w.overtaken(); failure.due() {
-		l.endOvertakenPod(failure)
+	if !end.due() {
+		end = w.overtaken()
+	}
+	switch {
+	case !end.due():
+	case s.cause.Reason == cause.Terminated:
+		l.endOvertakenPod(end)
+	default:
+		l.endPod(end.id, end.cause, end.policy)
 	}
 	return max(s.finish(), status)
 }
@@ -62,7 +66,9 @@ func (w *watcher) wait(child *signals.Child, command []string) (end ending, stat
 	watching, done := context.WithCancel(w.init.Context())
 	defer done()
 	abandoned := make(chan ending, 1)
-	go w.watch(watching, abandoned)
+	if !w.visitor && w.settings.StateDir != "" {
+		go w.watch(watching, abandoned)
+	}
 	var exited <-chan struct{}
 	if child != nil {
 		exited = child.Done()

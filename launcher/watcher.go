@@ -3,10 +3,9 @@ package launcher
 import (
 	"cmp"
 	"context"
-	"maps"
 	"runtime/debug"
 	"slices"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
@@ -28,11 +27,12 @@ const (
 // watcher follows the pod's agent on behalf of a sidecar.
 type watcher struct {
 	*launcher
-	// before has the agents that were dead when the sidecar started, and seen all that it has dealt with.
-	before atomic.Pointer[map[string]bool]
-	seen   map[string]bool
-	// latest is the agent's record, kept for when its file is gone.
-	latest atomic.Pointer[podstate.Record]
+
+	mu sync.Mutex
+	// settled has the agents that are no longer the sidecar's business. It is nil before the first look.
+	settled map[string]bool
+	// followed is the latest agent, as it was when the sidecar found it.
+	followed podstate.Peer
 }
 
 // ending is what ends a sidecar. id and policy are set for an agent's failure.
@@ -49,26 +49,53 @@ func (e ending) due() bool {
 
 // watch sends an ending when the agent has failed, and nothing has come of it.
 func (w *watcher) watch(ctx context.Context, abandoned chan<- ending) {
-	// This look comes before the sidecar shows itself, so no agent that counts on it is ignored.
-	w.seen = map[string]bool{}
-	for _, p := range w.store.Peers() {
-		w.seen[p.ID] = !p.Alive
-	}
-	w.before.Store(new(maps.Clone(w.seen)))
-	for w.settings.StateDir != "" {
+	// This comes before the sidecar shows itself, so no agent that counts on it is ignored.
+	w.settleDead(w.store.Peers())
+	for {
 		agent, found := w.nextAgent(ctx)
 		if !found {
 			return
 		}
-		w.latest.Store(&agent.Record)
 		debug.FreeOSMemory() // from here on it only waits
-		end := w.judge(w.store.Await(agent, func() { w.log.Info().Msg("following the agent") }))
+		agent = w.store.Await(agent, func() { w.log.Info().Msg("following the agent") })
+		end := w.judge(agent)
 		w.log.Debug().Msg("the agent has gone: " + string(end.cause.Reason))
-		if end.due() && w.linger(ctx, end) {
+		switch {
+		case !end.due(): // nor do failures from before its end count any more
+			w.settleDead(w.store.Peers())
+		case w.linger(ctx, end):
 			abandoned <- end
 			return
+		case ctx.Err() != nil:
+			return
+		}
+		w.settleDead([]podstate.Peer{{ID: agent.ID}})
+	}
+}
+
+func (w *watcher) settleDead(peers []podstate.Peer) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.settled == nil {
+		w.settled = map[string]bool{}
+	}
+	for _, p := range peers {
+		w.settled[p.ID] = w.settled[p.ID] || !p.Alive
+	}
+}
+
+// open returns the agents that are still the sidecar's business, live ones first.
+func (w *watcher) open(peers []podstate.Peer) (agents []podstate.Peer) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, alive := range []bool{true, false} {
+		for _, p := range peers {
+			if p.Role == podstate.Agent && p.Alive == alive && w.settled != nil && !w.settled[p.ID] {
+				agents = append(agents, p)
+			}
 		}
 	}
+	return agents
 }
 
 func (w *watcher) nextAgent(ctx context.Context) (podstate.Peer, bool) {
@@ -78,10 +105,11 @@ func (w *watcher) nextAgent(ctx context.Context) (podstate.Peer, bool) {
 		if err := w.member.Join(); err != nil {
 			w.log.Debug().Msgf("working alone: %v", err)
 		}
-		peers := w.store.Peers()
-		if i := slices.IndexFunc(peers, w.newAgent); i >= 0 {
-			w.seen[peers[i].ID] = true
-			return peers[i], true
+		if agents := w.open(w.store.Peers()); len(agents) > 0 {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			w.followed = agents[0]
+			return agents[0], true
 		}
 		if !sleep(ctx, pauses.NextBackOff()) {
 			return podstate.Peer{}, false
@@ -89,26 +117,30 @@ func (w *watcher) nextAgent(ctx context.Context) (podstate.Peer, bool) {
 	}
 }
 
-func (w *watcher) newAgent(p podstate.Peer) bool {
-	return p.Role == podstate.Agent && !w.seen[p.ID]
+func (w *watcher) lastFollowed() podstate.Peer {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.followed
 }
 
 // judge reads a dead agent's record. One that is lost or damaged proves nothing.
+// Nor does a lock that was never seen held: on some volumes, locks do not cross containers.
 func (w *watcher) judge(agent podstate.Peer) ending {
 	if !agent.Readable || agent.Alive {
 		return ending{}
 	}
-	return ending{
-		cause: w.log.Redact(cmp.Or(agent.Verdict, explain.Vanished(agent.MemoryLimit))),
-		id:    agent.ID, policy: w.follow(nil, agent.Record).SelfDelete,
+	c := agent.Verdict
+	if followed := w.lastFollowed(); c.Reason == "" && followed.ID == agent.ID && followed.Alive {
+		c = explain.Vanished(agent.MemoryLimit)
 	}
+	return ending{cause: w.log.Redact(c), id: agent.ID, policy: w.follow(nil, agent).SelfDelete}
 }
 
 // linger leaves the pod to Jenkins for the delete delay. It reports whether
 // that has passed with no signal and no other agent.
 func (w *watcher) linger(ctx context.Context, end ending) bool {
 	replaced := func() bool {
-		return slices.ContainsFunc(w.store.Peers(), func(p podstate.Peer) bool { return liveAgent(p) || w.newAgent(p) })
+		return slices.ContainsFunc(w.open(w.store.Peers()), func(p podstate.Peer) bool { return p.ID != end.id })
 	}
 	if ctx.Err() != nil || replaced() {
 		return false
@@ -132,20 +164,15 @@ func (w *watcher) linger(ctx context.Context, end ending) bool {
 	return false
 }
 
-// overtaken returns a failure that the sidecar's own end has come ahead of, if there is one.
-func (w *watcher) overtaken() ending {
-	peers, before := w.others(), w.before.Load()
-	for _, p := range peers {
-		if end := w.judge(p); before != nil && !(*before)[p.ID] && p.Role == podstate.Agent && end.due() && !slices.ContainsFunc(peers, liveAgent) {
-			return end
+// overtaken returns a failure that the sidecar's own end has come ahead of, if
+// every agent that is still its business has failed.
+func (w *watcher) overtaken() (end ending) {
+	for _, agent := range w.open(w.others()) {
+		if end = w.judge(agent); !end.due() {
+			return ending{}
 		}
 	}
-	return ending{}
-}
-
-// choices returns the settings that hold for this sidecar now.
-func (w *watcher) choices(peers []podstate.Peer) podstate.Record {
-	return w.follow(peers, *cmp.Or(w.latest.Load(), &podstate.Record{}))
+	return end
 }
 
 // ownChoices has those of a sidecar's settings that the user has set.
@@ -159,16 +186,16 @@ func (l *launcher) ownChoices() (own podstate.Record) {
 	return own
 }
 
-// follow fills what the user has not set from a live agent, else from the last known one.
-func (l *launcher) follow(peers []podstate.Peer, agent podstate.Record) podstate.Record {
-	if i := slices.IndexFunc(peers, func(p podstate.Peer) bool { return p.Readable && liveAgent(p) }); i >= 0 {
-		agent = peers[i].Record
-	} else if i := slices.IndexFunc(peers, func(p podstate.Peer) bool { return p.Role == podstate.Agent }); i >= 0 && agent.KindCleanup == "" {
-		agent = peers[i].Record
+// follow fills what the user has not set from a live agent, else from the known one, else from any.
+func (l *launcher) follow(peers []podstate.Peer, known podstate.Peer) podstate.Record {
+	for _, p := range peers {
+		if p.Role == podstate.Agent && p.Readable && (p.Alive || !known.Readable) {
+			known = p
+		}
 	}
 	own := l.ownChoices()
 	return podstate.Record{
-		SelfDelete:  cmp.Or(own.SelfDelete, agent.SelfDelete, l.settings.SelfDelete),
-		KindCleanup: cmp.Or(own.KindCleanup, agent.KindCleanup, l.settings.KindCleanup),
+		SelfDelete:  cmp.Or(own.SelfDelete, known.SelfDelete, l.settings.SelfDelete),
+		KindCleanup: cmp.Or(own.KindCleanup, known.KindCleanup, l.settings.KindCleanup),
 	}
 }

@@ -146,6 +146,11 @@ func (in *Init) Start(command Command) (*Child, error) {
 	return child, nil
 }
 
+// PID returns the child's process ID, which means another process once Done is closed.
+func (c *Child) PID() int {
+	return c.pid
+}
+
 // Done is closed when the child has exited.
 func (c *Child) Done() <-chan struct{} {
 	return c.done

@@ -24,7 +24,7 @@ func execute(args, environ []string) int {
 		}
 	}
 	name := fmt.Sprintf("%q", text.Excerpt(args[0]))
-	if len(args[0]) >= 32 && strings.Trim(args[0], "0123456789abcdefABCDEF") == "" {
+	if remoting.LooksSecret(args[0]) {
 		name = "the argument, which looks like a secret without a name after it"
 	}
 	fmt.Fprintf(os.Stderr, "jnlp-launcher: cannot run %s: %v\nhint: a single word is run as a program; jnlp-launcher help lists the commands\n", name, err)

@@ -36,12 +36,6 @@ func (a Account) read(name string) (string, error) {
 	return text.Trim(string(data)), err
 }
 
-// HasToken reports whether there is a token to read.
-func (a Account) HasToken() bool {
-	token, _ := a.read("token")
-	return token != ""
-}
-
 // Pod returns the pod that the token is bound to, else the one that the
 // variables name. Its Name is empty if neither does.
 func (a Account) Pod() Pod {

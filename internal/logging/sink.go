@@ -9,9 +9,9 @@ import (
 
 const (
 	// queueLimit is how much output may wait for a slow reader.
-	queueLimit = 1 << 20
+	queueLimit = 256 << 10
 	// The launcher's own lines may use this much beyond it.
-	ownReserve = 256 << 10
+	ownReserve = 1 << 20
 	// patience is how long a reader may take nothing before output is dropped.
 	patience = 2 * time.Second
 	// Small writes show whether a slow reader still makes progress.

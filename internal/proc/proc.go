@@ -55,7 +55,7 @@ func All() []Process {
 	return all
 }
 
-// Descendants returns the processes below root.
+// Descendants returns the processes below root, nearest first.
 func Descendants(root int) []Process {
 	children := map[int][]Process{}
 	for _, p := range All() {

@@ -57,7 +57,7 @@ func (s Secrets) Stream() *Stream {
 // end of the input for as long as that could be the start of a secret.
 type Stream struct {
 	secrets [][]byte
-	next    []int // for each secret, the next place in pending that has its first byte
+	next    []int // for each secret, the next place in pending where it may start
 
 	pending []byte
 	shown   int  // bytes of pending that Idle has let out
@@ -115,14 +115,30 @@ func (s *Stream) candidate(at int) int {
 	first := len(s.pending)
 	for i, secret := range s.secrets {
 		if s.next[i] < at {
-			s.next[i] = len(s.pending)
-			if n := bytes.IndexByte(s.pending[at:], secret[0]); n >= 0 {
-				s.next[i] = at + n
-			}
+			s.next[i] = at + start(s.pending[at:], secret)
 		}
 		first = min(first, s.next[i])
 	}
 	return first
+}
+
+// start returns the first place in data that has the secret's first byte, and
+// after it the second, a line break or the end. Without one, it returns the end.
+func start(data, secret []byte) int {
+	at := bytes.IndexByte(data, secret[0])
+	if at < 0 {
+		return len(data)
+	}
+	// A secret is hexadecimal, so its first byte is too common in a log to stop at each.
+	for first, second := secret[0], secret[1]; at+1 < len(data); at++ {
+		if next := data[at+1]; data[at] == first && (next == second || next == '\n' || next == '\r') {
+			return at
+		}
+	}
+	if data[at] != secret[0] {
+		return len(data)
+	}
+	return at
 }
 
 // matchAt returns the length of the secret at a place, if there is one.

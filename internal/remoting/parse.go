@@ -138,6 +138,11 @@ func (p *parser) expand(words []string, where string) []string {
 // words parses the words of one source.
 func (p *parser) words(words []string, from rank, where string) {
 	words = p.expand(words, where)
+	for _, word := range words {
+		if LooksSecret(word) {
+			p.secrets = append(p.secrets, word)
+		}
+	}
 	var positional []string
 	for i := 0; i < len(words); i++ {
 		word := words[i]

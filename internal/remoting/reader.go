@@ -3,6 +3,7 @@ package remoting
 import (
 	"bytes"
 	"strings"
+	"unicode"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
@@ -45,9 +46,8 @@ type Reader struct {
 	lines text.Lines
 	tell  func(News)
 
-	readable  bool
-	prefixed  bool // the log format puts something before each message
 	connected bool
+	frame     string // of the line that said so
 	previous  []byte
 	fault     Fault
 	failing   bool // the attempt has failed, and its stack trace may follow
@@ -113,21 +113,34 @@ func (r *Reader) line(line []byte) {
 func (r *Reader) setUp(line []byte) {
 	// A format with no line ends runs its records together.
 	if !has(line, "Using Remoting version") && !has(line, "Locating server") && len(line) < LineLimit {
-		r.readable, r.prefixed = true, !bytes.HasPrefix(line, []byte("Setting up"))
 		r.tell(News{Kind: Readable})
 	}
 }
 
-// terminated tells the agent's one-word message from a sentence, and from the
-// report of a shell that shares the stream.
-func (r *Reader) terminated(line []byte) bool {
-	before, after, found := bytes.Cut(line, []byte("Terminated"))
-	if !found || r.prefixed && len(before) == 0 || has(before, ": line ") {
-		return false
+// frame returns what the log format puts around a message, as far as that is
+// the same for each record: a short prefix whole, else the nearest bytes.
+func frame(line []byte, message string) (around string, found bool) {
+	const short, nearest = 20, 2
+	before, after, found := bytes.Cut(line, []byte(message))
+	if !found {
+		return "", false
 	}
-	after = bytes.TrimLeft(after, " ")
-	goesOn := len(after) > 0 && 'a' <= after[0] && after[0] <= 'z'
-	return !goesOn && !bytes.HasPrefix(after, []byte("Exception"))
+	if len(before) > short || bytes.ContainsAny(before, "0123456789") {
+		before = before[max(len(before)-nearest, 0):]
+	}
+	return strings.Map(func(r rune) rune {
+		if unicode.IsDigit(r) {
+			return '0'
+		}
+		return r
+	}, string(before)+"\n"+string(after[:min(len(after), nearest)])), true
+}
+
+// terminated tells the agent's one-word message from the same word in a
+// sentence, a stack trace or a shell's report: it is framed as "Connected" was.
+func (r *Reader) terminated(line []byte) bool {
+	around, found := frame(line, "Terminated")
+	return found && r.connected && around == r.frame
 }
 
 func saysConnected(line []byte) bool {
@@ -143,6 +156,7 @@ func (r *Reader) connecting(line []byte) {
 		r.setUp(line)
 	case saysConnected(line):
 		r.connected, r.fault, r.failing, r.retrying = true, Fault{}, false, false
+		r.frame, _ = frame(line, "Connected")
 		r.tell(News{Kind: Connected})
 	case has(line, "Locating server among") || has(line, "Performing onReconnect operation"):
 		r.endRecord()

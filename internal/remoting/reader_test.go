@@ -48,6 +48,7 @@ func TestNoiseDoesNotEndAConnection(t *testing.T) {
 	t.Parallel()
 	for _, noise := range []string{
 		"Terminated", "build.sh: line 3: 17 Terminated  sleep 9", "INFO: Terminated the build's processes", "com.example.TerminatedException: x",
+		"RejectedExecutionException: ThreadPoolExecutor@1b6d3586[Terminated, pool size = 0]", "\tat Pool.isTerminated(Pool.java:1)", "State: Terminated",
 		"WARNING: Timeout waiting for ACK", "INFO: Failed to connect: Handshake error.", "Local headers refused by remote: Unknown client name: a",
 	} {
 		if got := kinds("INFO: Setting up agent: a\nINFO: Connected\n" + noise + "\n\n"); len(got) != 2 {

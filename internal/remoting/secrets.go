@@ -12,6 +12,12 @@ import (
 // "jenkins" would show by the holes that it leaves.
 const distinctPassword = 8
 
+// LooksSecret reports whether a word has the form of an agent's secret, which
+// can end up anywhere: after an option that lost its value, or in the name's place.
+func LooksSecret(word string) bool {
+	return len(word) == 64 && strings.Trim(word, "0123456789abcdefABCDEF") == ""
+}
+
 // secretsOf returns the forms in which a sensitive option may be printed.
 func secretsOf(o option) []string {
 	switch o.name {

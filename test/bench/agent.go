@@ -55,6 +55,8 @@ func (b bench) startUp() {
 		compare("launch to Connected after warm, "+mode.name, all[0], all[1], "0.80")
 		compare("the same without warm", all[0], all[2], "1.03")
 	}
+	checking := interleave(*rounds, b.until("starting agent", nil, "jnlp-launcher"), b.until("starting agent", []string{warmed}, "jnlp-launcher"))
+	compare("exec to starting Java, without and with archive", checking[0], checking[1], "15 ms")
 }
 
 func (b bench) firstCause() {
