@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/remoting"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
@@ -91,13 +92,22 @@ func size(path string) int64 {
 	return info.Size()
 }
 
+// checksum reads the two halves of a file at once, since Java waits for it.
 func checksum(path string) string {
 	file, err := os.Open(path)
 	if err != nil {
 		return "unreadable"
 	}
 	defer file.Close()
-	sum := crc32.NewIEEE()
-	n, _ := io.Copy(sum, file) // after an error the sum differs
-	return fmt.Sprintf("%d/%08x", n, sum.Sum32())
+	whole, sums := size(path), make([]uint32, 2)
+	var halves sync.WaitGroup
+	for i, half := range []io.Reader{io.NewSectionReader(file, 0, whole/2), io.NewSectionReader(file, whole/2, whole)} {
+		halves.Go(func() {
+			sum := crc32.NewIEEE()
+			_, _ = io.CopyBuffer(sum, half, make([]byte, 128<<10)) // after an error the sum differs
+			sums[i] = sum.Sum32()
+		})
+	}
+	halves.Wait()
+	return fmt.Sprintf("%d%08x", whole, sums)
 }

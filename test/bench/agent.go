@@ -19,7 +19,7 @@ func (b bench) realAgent() {
 	for _, group := range []struct {
 		name string
 		run  func()
-	}{{"start", b.startUp}, {"cause", b.firstCause}, {"outage", b.outage}} {
+	}{{"start", b.startUp}, {"archive", b.archive}, {"cause", b.firstCause}, {"outage", b.outage}} {
 		if wanted(group.name) {
 			group.run()
 		}
@@ -40,23 +40,49 @@ func (b bench) until(pattern string, env []string, args ...string) func() time.D
 	}
 }
 
-func (b bench) startUp() {
-	warmed := "JENKINS_AGENT_FILE=" + b.dir + "/warm.jar"
+const connected = ": Connected$"
+
+// warm returns the variable that chooses a copy of the jar with an archive.
+func (b bench) warm() []string {
+	warmed := []string{"JENKINS_AGENT_FILE=" + b.dir + "/warm.jar"}
 	check(rig.Run("cp", rig.AgentJar(), b.dir+"/warm.jar"))
-	p, _ := b.start([]string{warmed}, "jnlp-launcher", "warm")
+	p, _ := b.start(warmed, "jnlp-launcher", "warm")
 	check(p.Exits(0))
-	const connected = ": Connected$"
+	return warmed
+}
+
+func (b bench) startUp() {
+	warmed := b.warm()
 	for _, mode := range []struct {
 		name    string
 		options []string
 	}{{"TCP", nil}, {"WebSocket", []string{"-webSocket"}}} {
 		launcher := append([]string{"jnlp-launcher"}, mode.options...)
-		all := interleave(3**rounds, b.until(connected, nil, b.java(mode.options...)...), b.until(connected, []string{warmed}, launcher...), b.until(connected, nil, launcher...))
+		all := interleave(3**rounds, b.until(connected, nil, b.java(mode.options...)...), b.until(connected, warmed, launcher...), b.until(connected, nil, launcher...))
 		compare("launch to Connected after warm, "+mode.name, all[0], all[1], "0.80")
 		compare("the same without warm", all[0], all[2], "1.03")
 	}
-	checking := interleave(*rounds, b.until("starting agent", nil, "jnlp-launcher"), b.until("starting agent", []string{warmed}, "jnlp-launcher"))
-	compare("exec to starting Java, without and with archive", checking[0], checking[1], "15 ms")
+}
+
+// archive shows what the archive costs: its check, and any effect on a running agent.
+func (b bench) archive() {
+	warmed := b.warm()
+	all := interleave(3**rounds, b.until("starting agent", nil, "jnlp-launcher"), b.until("starting agent", warmed, "jnlp-launcher"))
+	compare("exec to starting Java, archive against none", all[0], all[1], "15 ms")
+	transfer := func(env []string, args ...string) func() time.Duration {
+		return func() time.Duration {
+			p, _ := b.start(env, args...)
+			check(p.Await(connected))
+			began := time.Now()
+			b.do("transfer")
+			took := time.Since(began)
+			b.do("terminate")
+			check(p.Exits(0))
+			return took
+		}
+	}
+	all = interleave(max(*rounds/2, 1), transfer(nil, b.java()...), transfer(warmed, "jnlp-launcher"))
+	compare("60 MiB through the channel after warm", all[0], all[1], "")
 }
 
 func (b bench) firstCause() {
@@ -81,7 +107,7 @@ func (b bench) outage() {
 			time.Sleep(time.Until(began.Add(5*time.Second + time.Duration(i)*10*time.Second/outages)))
 			check(b.controller.Set("status", "200"))
 			ready := time.Now()
-			check(p.Await(": Connected$"))
+			check(p.Await(connected))
 			total[side] += time.Since(ready)
 			p.Stop()
 		}

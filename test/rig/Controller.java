@@ -117,6 +117,9 @@ public class Controller {
       case "sh" -> {
         return channel().call(new Shell(settings.get("cmd")));
       }
+      case "transfer" -> {
+        for (int i = 0; i < 60; i++) channel().call(new Mebibyte());
+      }
       case "identity" -> {
         return identity;
       }
@@ -146,6 +149,14 @@ public class Controller {
     public String call() throws Exception {
       Process process = new ProcessBuilder("sh", "-c", script).redirectErrorStream(true).start();
       return new String(process.getInputStream().readAllBytes());
+    }
+
+    public void checkRoles(RoleChecker checker) {}
+  }
+
+  record Mebibyte() implements Callable<byte[], IOException> {
+    public byte[] call() {
+      return new byte[1 << 20];
     }
 
     public void checkRoles(RoleChecker checker) {}
