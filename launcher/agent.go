@@ -30,11 +30,10 @@ func Agent(args, environ []string) int {
 
 	c, jvm := l.run(agent)
 	s := l.beginShutdown(c)
-	defer s.cancel()
 	if jvm != nil {
 		jvm.child.Signal(syscall.SIGTERM)
 	}
-	s.clean(l.agentsKindCleanup, nil)
+	l.clean(s.cleaning, c.Reason, l.agentsKindCleanup, nil)
 	s.stopAll()
 	if jvm != nil {
 		jvm.awaitOutput()

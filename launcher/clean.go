@@ -31,14 +31,10 @@ func Cleanup(environ []string) int {
 		l.log.Last(c)
 		return c.ExitCode()
 	}
-	ctx, cancel := context.WithTimeout(l.init.Context(), time.Duration(l.settings.ShutdownTimeout)/5*4)
+	ctx, cancel := context.WithTimeout(l.init.Context(), l.cleaningTime())
 	defer cancel()
 	l.member = l.store.Member(podstate.Sidecar, podstate.Record{}) // it looks, but never joins
-	ok := l.cleanUp(ctx, cleaning{
-		reason:    requested,
-		when:      func() config.KindCleanup { return l.follow(l.others(), podstate.Peer{}).KindCleanup },
-		hooksDone: func() {},
-	})
+	ok := l.clean(ctx, requested, func() config.KindCleanup { return l.follow(l.others(), podstate.Peer{}).KindCleanup }, nil)
 	switch {
 	case l.init.Signal() != 0:
 		return l.signalled().ExitCode()
@@ -48,57 +44,44 @@ func Cleanup(environ []string) int {
 	return 0
 }
 
-// clean is step 2. command is a sidecar's.
-func (s *shutdown) clean(when func() config.KindCleanup, command []string) {
-	if s.visitor {
-		return
+// clean is step 2, and reports whether all of it succeeded. command is a
+// sidecar's. when may read the state directory, so the hooks do not wait for it.
+func (l *launcher) clean(ctx context.Context, reason cause.Reason, when func() config.KindCleanup, command []string) bool {
+	if l.visitor {
+		return true
 	}
-	began := time.Now()
-	s.cleanUp(s.cleaning, cleaning{reason: string(s.cause.Reason), when: when, command: command, hooksDone: func() {
-		s.member.Update(func(r *podstate.Record) { r.Phase = podstate.HooksDone })
-	}, awaitHooks: func(ctx context.Context) { s.awaitPeers(ctx, began, podstate.HooksDone) }})
-	s.member.Update(func(r *podstate.Record) { r.Phase = podstate.Cleaned })
-}
-
-// cleaning has what differs between the callers of cleanUp.
-type cleaning struct {
-	reason  string
-	command []string
-	// when may read the state directory, so hooks do not wait for it.
-	when      func() config.KindCleanup
-	hooksDone func()
-	// awaitHooks, if set, waits for the hooks of the pod's other containers.
-	awaitHooks func(context.Context)
-}
-
-func (l *launcher) cleanUp(ctx context.Context, c cleaning) bool {
-	hooksEnded, swept := make(chan struct{}), make(chan bool, 1)
+	began, hooksEnded, swept := time.Now(), make(chan struct{}), make(chan bool, 1)
 	go func() {
-		switch c.when() {
+		switch when() {
 		case config.KindOff:
 			swept <- true
 		case config.KindAfterHooks:
-			<-hooksEnded
-			if c.awaitHooks != nil {
-				c.awaitHooks(ctx)
+			if <-hooksEnded; reason != requested {
+				l.awaitPeers(ctx, began, podstate.HooksDone)
 			}
 			late, cancel := extend(ctx, l.lateSweep())
 			defer cancel()
-			swept <- l.sweep(late, c.command)
+			swept <- l.sweep(late, command)
 		default:
-			swept <- l.sweep(ctx, c.command)
+			swept <- l.sweep(ctx, command)
 		}
 	}()
 	// Reading a hook or a certificate from a volume that hangs must not hold up the shutdown.
 	overdue, cancel := extend(ctx, l.lateSweep()+volumePatience)
 	defer cancel()
-	ok, _ := within(overdue, func() bool {
-		return hooks.Runner{Init: l.init, Log: l.log, Settings: &l.settings, Env: l.childEnv}.Run(ctx, c.reason)
+	hooked, _ := within(overdue, func() bool {
+		return hooks.Runner{Init: l.init, Log: l.log, Settings: &l.settings, Env: l.childEnv}.Run(ctx, string(reason))
 	})
-	c.hooksDone()
+	l.member.Update(func(r *podstate.Record) { r.Phase = podstate.HooksDone })
 	close(hooksEnded)
 	removed, _ := within(overdue, func() bool { return <-swept })
-	return removed && ok
+	l.member.Update(func(r *podstate.Record) { r.Phase = podstate.Cleaned })
+	return hooked && removed
+}
+
+// cleaningTime is step 2's share of the shutdown. The last fifth is kept for step 3.
+func (l *launcher) cleaningTime() time.Duration {
+	return time.Duration(l.settings.ShutdownTimeout) / 5 * 4
 }
 
 // lateSweep is what removal after the hooks may take from step 3, if they have used up step 2.

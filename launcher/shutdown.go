@@ -19,6 +19,7 @@ import (
 type shutdown struct {
 	*launcher
 	cause cause.Cause
+	began time.Time
 	// cleaning is the time for step 2. stopping lasts a fifth longer, for step 3.
 	cleaning, stopping context.Context
 	cancel             func()
@@ -26,10 +27,9 @@ type shutdown struct {
 
 // beginShutdown tells of the cause before anything that may take long.
 func (l *launcher) beginShutdown(c cause.Cause) *shutdown {
-	total := time.Duration(l.settings.ShutdownTimeout)
-	stopping, cancelStopping := context.WithTimeout(context.Background(), total)
-	cleaning, cancelCleaning := context.WithTimeout(stopping, total/5*4)
-	s := &shutdown{launcher: l, cause: l.log.Redact(c), cleaning: cleaning, stopping: stopping, cancel: func() {
+	stopping, cancelStopping := context.WithTimeout(context.Background(), time.Duration(l.settings.ShutdownTimeout))
+	cleaning, cancelCleaning := context.WithTimeout(stopping, l.cleaningTime())
+	s := &shutdown{launcher: l, cause: l.log.Redact(c), cleaning: cleaning, stopping: stopping, began: time.Now(), cancel: func() {
 		cancelCleaning()
 		cancelStopping()
 	}}
@@ -71,6 +71,7 @@ func (s *shutdown) stopAll() {
 
 // finish is step 5.
 func (s *shutdown) finish() int {
+	s.cancel()
 	s.log.Last(s.cause)
 	patiently(func() bool { s.member.Leave(); return true })
 	return s.cause.ExitCode()

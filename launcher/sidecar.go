@@ -33,19 +33,17 @@ func Sidecar(command, environ []string) int {
 	}
 	if c.Failed() { // a sidecar's own fault is no reason to touch the clusters, or the pod
 		s := l.beginShutdown(c)
-		defer s.cancel()
-		s.clean(func() config.KindCleanup { return config.KindOff }, nil)
+		l.clean(s.cleaning, c.Reason, func() config.KindCleanup { return config.KindOff }, nil)
 		s.stopAll()
 		return s.finish()
 	}
 
 	l.log.Info().Msg("waiting for the pod's end")
 	end, status := w.wait(child, command)
-	began, s := time.Now(), l.beginShutdown(end.cause)
-	defer s.cancel()
-	s.clean(func() config.KindCleanup { return l.follow(l.others(), w.lastFollowed()).KindCleanup }, command)
+	s := l.beginShutdown(end.cause)
+	l.clean(s.cleaning, end.cause.Reason, func() config.KindCleanup { return l.follow(l.others(), w.lastFollowed()).KindCleanup }, command)
 	if child != nil {
-		s.stopCommand(child, began)
+		s.stopCommand(child)
 	}
 	s.stopAll()
 	if !end.due() {
@@ -124,14 +122,14 @@ func (l *launcher) nest(command []string) []string {
 
 // stopCommand begins step 3. The command outlasts the other launchers' hooks,
 // which may need its daemon, and then gets to stop its own children in order.
-func (s *shutdown) stopCommand(child *signals.Child, began time.Time) {
+func (s *shutdown) stopCommand(child *signals.Child) {
 	alive, exited := context.WithCancel(s.cleaning)
 	defer exited()
 	go func() {
 		<-child.Done()
 		exited()
 	}()
-	s.awaitPeers(alive, began, podstate.Cleaned)
+	s.awaitPeers(alive, s.began, podstate.Cleaned)
 	child.Signal(syscall.SIGTERM)
 	deadline, _ := s.stopping.Deadline()
 	select {

@@ -58,9 +58,11 @@ func (b bench) startUp() {
 		options []string
 	}{{"TCP", nil}, {"WebSocket", []string{"-webSocket"}}} {
 		launcher := append([]string{"jnlp-launcher"}, mode.options...)
-		all := interleave(3**rounds, b.until(connected, nil, b.java(mode.options...)...), b.until(connected, warmed, launcher...), b.until(connected, nil, launcher...))
+		bare := b.until(connected, nil, b.java(mode.options...)...)
+		all := interleave(5**rounds, bare, b.until(connected, warmed, launcher...), b.until(connected, nil, launcher...), bare)
 		compare("launch to Connected after warm, "+mode.name, all[0], all[1], "0.80")
 		compare("the same without warm", all[0], all[2], "1.03")
+		compare("the baseline against itself, as the noise", all[0], all[3], "")
 	}
 }
 

@@ -113,8 +113,14 @@ func (s samples) String() string {
 	return fmt.Sprintf("%s ms (%s-%s)", ms(2), ms(1), ms(3))
 }
 
+// compare gives the median of the rounds' own ratios, which cancels a machine's slow and fast spells.
 func compare(figure string, baseline, launcher samples, target string) {
-	row(figure, baseline.String(), launcher.String(), fmt.Sprintf("%.2f", float64(rig.Median(launcher))/float64(rig.Median(baseline))), target)
+	var ratios []float64
+	for round := range baseline {
+		ratios = append(ratios, float64(launcher[round])/float64(baseline[round]))
+	}
+	slices.Sort(ratios)
+	row(figure, baseline.String(), launcher.String(), fmt.Sprintf("%.2f", ratios[len(ratios)/2]), target)
 }
 
 // interleave takes turns, starting each round with another variant, after one round to warm up.
