@@ -125,7 +125,11 @@ func TestThreeContainersGoAtOnce(t *testing.T) {
 	for _, c := range []struct {
 		name, command string
 		code          int
-	}{{"launchers", "jnlp-launcher, sidecar", 143}, {"sleepers", "sleep, 9999d", 137}} {
+	}{
+		{"launchers", "jnlp-launcher, sidecar", 143},
+		{"traps", `sh, -c, "trap 'exit 143' TERM; sleep 9999 & wait"`, 143}, // as fast as the kubelet can be
+		{"sleepers", "sleep, 9999d", 137},
+	} {
 		p := start(t, c.name, spec(fmt.Sprintf(three, c.command)))
 		p.connected()
 		_, err := kubectl("", "wait", "--for=condition=Ready", "pod/"+p.name)

@@ -109,7 +109,7 @@ func TestNodesLeaveNoCgroup(t *testing.T) {
 
 func TestAHookReachesTheSiblingsDaemon(t *testing.T) {
 	needNode(t)
-	p := start(t, "sibling", spec(fmt.Sprintf(dindPod, `{name: jnlp, image: AGENT_IMAGE},`, `args: ["--host=tcp://127.0.0.1:2375", "--tls=false"],`)),
+	p := start(t, "sibling", spec(fmt.Sprintf(dindPod, `{name: jnlp, image: AGENT_IMAGE},`, `args: [dockerd, "--host=unix:///run/docker.sock", "--host=tcp://127.0.0.1:2375", "--tls=false"],`)),
 		"LAUNCHER_CLEANUP_COMMAND=sleep 0.7; echo the daemon says $(wget -qO- http://127.0.0.1:2375/_ping)")
 	ids, log := p.nodes(3), p.connected()
 	if left := p.forceAndCount(ids); left > 0 {

@@ -34,6 +34,7 @@ func Enter(args []string) error {
 		what   string
 		do     func() error
 	}{
+		{true, "keep mounts private", func() error { return unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "") }},
 		{true, "mount /proc", func() error {
 			return unix.Mount("proc", "/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, "")
 		}},
