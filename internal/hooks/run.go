@@ -118,7 +118,7 @@ func (h Hook) mended() []byte {
 		return binary
 	}
 	script, _ := text.ReadFile(h.path, scriptLimit)
-	if unixed := text.Unix(script); len(unixed) < len(script) && bytes.IndexByte(script, 0) < 0 { // a NUL marks a binary payload
+	if unixed := text.Unix(script); !bytes.Equal(unixed, script) && bytes.IndexByte(script, 0) < 0 { // a NUL marks a binary payload
 		return append(unixed, '\n')
 	}
 	return nil

@@ -110,7 +110,7 @@ func (p *parser) argumentFile(word, where string) []string {
 		p.problem(fmt.Sprintf("cannot read %q (%s): %v", text.Excerpt(word), where, err), "mount that file, or correct its path in "+where)
 	}
 	var lines []string
-	for line := range strings.Lines(string(data)) {
+	for line := range strings.Lines(string(text.Unix(data))) {
 		if line = text.Trim(line); line != "" {
 			lines = append(lines, line)
 		}

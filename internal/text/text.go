@@ -34,7 +34,11 @@ func Value(s string) string {
 
 // Unix returns a file's content without a byte order mark and with LF line ends.
 func Unix(data []byte) []byte {
-	return bytes.ReplaceAll(bytes.TrimPrefix(data, []byte(bom)), []byte("\r\n"), []byte("\n"))
+	lineEnd := "\r\n"
+	if bytes.IndexByte(data, '\n') < 0 {
+		lineEnd = "\r"
+	}
+	return bytes.ReplaceAll(bytes.TrimPrefix(data, []byte(bom)), []byte(lineEnd), []byte("\n"))
 }
 
 // Line returns s as one printable line of at most limit bytes. Control
