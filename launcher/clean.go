@@ -34,7 +34,9 @@ func Cleanup(environ []string) int {
 	ctx, cancel := context.WithTimeout(l.init.Context(), l.cleaningTime())
 	defer cancel()
 	l.member = l.store.Member(podstate.Sidecar, podstate.Record{}) // it looks, but never joins
-	ok := l.clean(ctx, requested, func() config.KindCleanup { return l.follow(l.others(), podstate.Peer{}).KindCleanup }, nil)
+	ok := l.clean(ctx, requested, func() config.KindCleanup {
+		return l.follow(slices.DeleteFunc(l.others(), func(p podstate.Peer) bool { return !p.Alive }), podstate.Peer{}).KindCleanup
+	}, nil)
 	switch {
 	case l.init.Signal() != 0:
 		return l.signalled().ExitCode()

@@ -41,7 +41,7 @@ func Sidecar(command, environ []string) int {
 	l.log.Info().Msg("waiting for the pod's end")
 	end, status := w.wait(child, command)
 	s := l.beginShutdown(end.cause)
-	l.clean(s.cleaning, end.cause.Reason, func() config.KindCleanup { return l.follow(l.others(), w.lastFollowed()).KindCleanup }, command)
+	l.clean(s.cleaning, end.cause.Reason, func() config.KindCleanup { return l.follow(w.open(l.others()), w.lastFollowed()).KindCleanup }, command)
 	if child != nil {
 		s.stopCommand(child)
 	}

@@ -2,6 +2,7 @@ package launcher
 
 import (
 	"context"
+	"fmt"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -19,7 +20,7 @@ import (
 
 const (
 	// catchUpLimit is how long a signal waits for lines that the JVM wrote before it.
-	catchUpLimit = 100 * time.Millisecond
+	catchUpLimit = 250 * time.Millisecond
 	// reportedLimit bounds the memory of a server that words each error anew.
 	reportedLimit = 64
 )
@@ -40,7 +41,8 @@ type supervisor struct {
 
 	link     podstate.Link
 	reported map[string]bool
-	verdict  cause.Cause
+	// latest is the last failure since the last connection.
+	latest, verdict cause.Cause
 }
 
 func newSupervisor(l *launcher, agent *remoting.Agent) *supervisor {
@@ -109,7 +111,12 @@ func (s *supervisor) handle(event verdict.Event) {
 func (s *supervisor) interrupted(event verdict.Event) cause.Cause {
 	for deadline := time.Now().Add(catchUpLimit); !s.machine.Finished() && event.News != remoting.Dismissed; {
 		if s.jvm == nil || s.jvm.caughtUp() || time.Now().After(deadline) {
-			return s.signalled()
+			c := s.signalled()
+			if s.latest.Failed() { // Jenkins may have given up first, and then shows just these lines
+				c.Message += fmt.Sprintf(" while not connected (%s: %s)", s.latest.Reason, s.latest.Message)
+				c.Hint = s.latest.Hint
+			}
+			return c
 		}
 		select {
 		case event = <-s.events:
@@ -180,6 +187,7 @@ func (s *supervisor) probe(ctx context.Context) cause.Cause {
 
 // report logs a cause when it is first seen.
 func (s *supervisor) report(c cause.Cause) {
+	s.latest = c
 	level := zerolog.DebugLevel
 	if !s.reported[c.Message] && len(s.reported) < reportedLimit {
 		level, s.reported[c.Message] = zerolog.WarnLevel, true
@@ -189,6 +197,7 @@ func (s *supervisor) report(c cause.Cause) {
 
 func (s *supervisor) connected(doubt cause.Cause) {
 	s.cancelCheck()
+	s.latest = cause.Cause{}
 	clear(s.reported)
 	if doubt.Failed() {
 		s.log.Warn().Str("hint", "LAUNCHER_PREFLIGHT=false saves the wait").Msg("Java has connected, although preflight fails: " + doubt.Message)

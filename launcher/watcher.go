@@ -59,15 +59,16 @@ func (w *watcher) watch(ctx context.Context, abandoned chan<- ending) {
 		debug.FreeOSMemory() // from here on it only waits
 		agent = w.store.Await(agent, func() { w.log.Info().Msg("following the agent") })
 		end := w.judge(agent)
-		w.log.Debug().Msg("the agent has gone: " + string(end.cause.Reason))
-		switch {
-		case !end.due(): // nor do failures from before its end count any more
+		if !end.due() { // nor do failures from before its end count any more
 			w.settleDead(w.store.Peers())
-		case w.linger(ctx, end):
+		}
+		w.log.Debug().Msg("the agent has gone: " + string(end.cause.Reason))
+		if end.due() && w.linger(ctx, end) {
 			abandoned <- end
 			return
-		case ctx.Err() != nil:
-			return
+		}
+		if ctx.Err() != nil {
+			return // what is left open is for overtaken
 		}
 		w.settleDead([]podstate.Peer{{ID: agent.ID}})
 	}
@@ -90,7 +91,7 @@ func (w *watcher) open(peers []podstate.Peer) (agents []podstate.Peer) {
 	defer w.mu.Unlock()
 	for _, alive := range []bool{true, false} {
 		for _, p := range peers {
-			if p.Role == podstate.Agent && p.Alive == alive && w.settled != nil && !w.settled[p.ID] {
+			if p.Role == podstate.Agent && p.Alive == alive && (alive || w.settled != nil) && !w.settled[p.ID] {
 				agents = append(agents, p)
 			}
 		}
@@ -186,7 +187,7 @@ func (l *launcher) ownChoices() (own podstate.Record) {
 	return own
 }
 
-// follow fills what the user has not set from a live agent, else from the known one, else from any.
+// follow fills what the user has not set from a live agent, else from the known one, else from any of peers.
 func (l *launcher) follow(peers []podstate.Peer, known podstate.Peer) podstate.Record {
 	for _, p := range peers {
 		if p.Role == podstate.Agent && p.Readable && (p.Alive || !known.Readable) {

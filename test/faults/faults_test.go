@@ -171,7 +171,7 @@ func TestALogThatNobodyReads(t *testing.T) {
 		reader, writer, err := os.Pipe()
 		p.check(err)
 		defer reader.Close()
-		cmd := rig.Container(append(p.env, "LAUNCHER_CLEANUP_COMMAND=yes | head -c 200000; echo ran >> hook"), "jnlp-launcher")
+		cmd := rig.Container(append(p.env, "LAUNCHER_CLEANUP_COMMAND=seq -f %0100g 20000; echo ran >> hook"), "jnlp-launcher")
 		cmd.Dir, cmd.Stdout, cmd.Stderr = p.dir, writer, writer
 		launcher, err := rig.Start(cmd)
 		p.check(err)
@@ -180,7 +180,7 @@ func TestALogThatNobodyReads(t *testing.T) {
 			p.check(reader.Close())
 		}
 		// The agent is not held up by its log, and its state is still followed.
-		if got := p.sh("yes | head -c 20000000 > /proc/$PPID/fd/2; echo written"); got != "written\n" {
+		if got := p.sh("(head -c 20000000 /dev/zero; echo) > /proc/$PPID/fd/2; echo written"); got != "written\n" {
 			t.Fatalf("the build says %q", got)
 		}
 		p.do("noreconnect")

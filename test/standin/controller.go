@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 )
 
 // Identity is an RSA public key whose private half does not exist.
@@ -73,8 +74,12 @@ func (c *Controller) Do(action string) (string, error) {
 		c.call(action)
 	case "sh":
 		return c.call("sh " + strconv.Quote(c.get("cmd"))), nil
-	case "connected":
-		return strings.Join(c.Connected(), ","), nil
+	case "await": // for an agent whose log says nothing
+		for deadline := time.Now().Add(time.Minute); len(c.Connected()) == 0; time.Sleep(5 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				return "", errors.New("no agent has connected")
+			}
+		}
 	case "identity":
 		return Identity, nil
 	case "requests":
