@@ -1,5 +1,6 @@
 # Values for the official jenkins/jenkins chart. Apply deploy/ to the agents' namespace first.
 agent:
+  namespace: jenkins-agents
   image:
     registry: registry.example.com
     repository: jnlp-launcher-agent

@@ -18,7 +18,7 @@ spec:
         - {name: socket, mountPath: /docker}
         - {name: images, mountPath: /var/lib/docker}
         - {name: token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
-    # Build your own image from this one, with docker, kind and kubectl.
+    # Builds need docker, kind and kubectl: the Dockerfile beside this file adds them to this image.
     - name: jnlp
       image: registry.example.com/jnlp-launcher-agent:VERSION
       env:

@@ -1,0 +1,7 @@
+# The agent image with the tools that kind.yaml's builds need.
+ARG AGENT_IMAGE=registry.example.com/jnlp-launcher-agent:VERSION
+FROM $AGENT_IMAGE
+ARG TARGETARCH
+COPY --from=docker:29.7.2-cli /usr/local/bin/docker /usr/local/bin/
+ADD --chmod=755 https://kind.sigs.k8s.io/dl/v0.33.0/kind-linux-$TARGETARCH /usr/local/bin/kind
+ADD --chmod=755 https://dl.k8s.io/release/v1.34.3/bin/linux/$TARGETARCH/kubectl /usr/local/bin/kubectl
