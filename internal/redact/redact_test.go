@@ -41,7 +41,8 @@ func FuzzStream(f *testing.F) {
 	f.Add("before ", " after", secret, uint8(7), uint8(38))
 	f.Add("aab", "ab\n", "aabaab", uint8(1), uint8(2))
 	f.Fuzz(func(t *testing.T, before, after, hidden string, piece, wrap uint8) {
-		if len(hidden) < 4 || strings.ContainsAny(hidden, "[]\r\n") || strings.Contains(redact.Mask, hidden) { //nolint:gocritic // a part of the mask would seem to show
+		// Settings are trimmed, and are one line.
+		if len(hidden) < 4 || hidden != strings.TrimSpace(hidden) || strings.ContainsAny(hidden, "[]\r\n") || strings.Contains(redact.Mask, hidden) { //nolint:gocritic // a part of the mask would seem to show
 			t.Skip()
 		}
 		at := 1 + int(wrap)%(len(hidden)-1)
