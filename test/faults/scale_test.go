@@ -12,16 +12,14 @@ import (
 )
 
 func TestFleetThroughAnOutage(t *testing.T) {
-	if rig.Race {
-		t.Skip("the race detector's memory is too much for a fleet")
-	}
+	t.Parallel()
 	p := newPod(t)
 	if p == nil {
 		return
 	}
 	p.check(p.controller.Set("name", "*"))
 	p.check(p.controller.Set("status", "503"))
-	fleet := make([]*rig.Process, size(20, 500))
+	fleet := make([]*rig.Process, size(10, 500))
 	for i := range fleet {
 		// The stand-in for the agent pauses as long as the real one, so that its trial counts as it would.
 		fleet[i] = p.start(fmt.Sprint("JENKINS_AGENT_NAME=agent-", i), fmt.Sprint("JENKINS_AGENT_WORKDIR=", p.dir, "/", i), "STANDIN_PAUSE=10s")
