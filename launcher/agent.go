@@ -75,7 +75,7 @@ func (l *launcher) joinAsAgent(makeWorkDir bool) {
 
 // sharesPod reports whether a second agent still needs the pod.
 func sharesPod(peers []podstate.Peer) bool {
-	return slices.ContainsFunc(peers, func(p podstate.Peer) bool { return liveAgent(p) && p.Phase == podstate.Running })
+	return slices.ContainsFunc(peers, func(p podstate.Peer) bool { return p.LiveAgent() && p.Phase == podstate.Running })
 }
 
 func (l *launcher) agentsKindCleanup() config.KindCleanup {

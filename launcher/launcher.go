@@ -59,7 +59,7 @@ func newLauncher(environ []string) *launcher {
 func (l *launcher) enter(role podstate.Role, record podstate.Record) {
 	proc.MarkLauncher()
 	l.member = l.store.Member(role, record)
-	l.visitor = os.Getpid() != 1 && (proc.InitIsLauncher() || role == podstate.Agent && slices.ContainsFunc(l.others(), liveAgent))
+	l.visitor = os.Getpid() != 1 && (proc.InitIsLauncher() || role == podstate.Agent && slices.ContainsFunc(l.others(), podstate.Peer.LiveAgent))
 	if l.visitor {
 		l.log.Warn().Msg("another launcher runs this pod, so this one will run no hook, remove no cluster and delete nothing")
 	}
@@ -109,8 +109,4 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	case <-ctx.Done():
 		return false
 	}
-}
-
-func liveAgent(p podstate.Peer) bool {
-	return p.Role == podstate.Agent && p.Alive
 }

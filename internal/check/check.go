@@ -64,8 +64,7 @@ func warn(name, detail, hint string) preflight.Check {
 func (c checker) configuration(problems []cause.Problem) preflight.Check {
 	const name = "settings"
 	problems, warnings := slices.Concat(problems, c.agent.Problems), slices.Concat(config.Unknown(c.env), c.agent.Warnings)
-	running := func(p podstate.Peer) bool { return p.Role == podstate.Agent && p.Alive }
-	if i := slices.Index(problems, remoting.NoSecret()); i >= 0 && slices.ContainsFunc(podstate.At(c.settings.StateDir).Peers(), running) {
+	if i := slices.Index(problems, remoting.NoSecret()); i >= 0 && slices.ContainsFunc(podstate.At(c.settings.StateDir).Peers(), podstate.Peer.LiveAgent) {
 		problems, warnings = slices.Delete(problems, i, i+1), append(warnings, "the secret is not visible here, as the running agent's launcher hides it from builds")
 	}
 	switch {

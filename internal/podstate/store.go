@@ -81,6 +81,11 @@ type Peer struct {
 	Record
 }
 
+// LiveAgent reports whether p is an agent whose launcher still runs.
+func (p Peer) LiveAgent() bool {
+	return p.Role == Agent && p.Alive
+}
+
 func fileName(role Role, id string) string {
 	return string(role) + "-" + id
 }

@@ -26,12 +26,11 @@ type APIServer struct {
 	*knobs
 	Address string
 
-	cert     Certificate
-	listener net.Listener
-	token    string
+	cert  Certificate
+	token string
 }
 
-// NewAPIServer starts a server on a free loopback port.
+// NewAPIServer starts a server on a free loopback port, which lives as long as the process.
 func NewAPIServer() (*APIServer, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -39,7 +38,7 @@ func NewAPIServer() (*APIServer, error) {
 	}
 	claims := fmt.Sprintf(`{"kubernetes.io":{"namespace":%q,"pod":{"name":%q,"uid":%q}}}`, Namespace, Name, PodUID)
 	s := &APIServer{
-		Address: listener.Addr().String(), cert: NewCertificate("127.0.0.1"), listener: listener,
+		Address: listener.Addr().String(), cert: NewCertificate("127.0.0.1"),
 		token: "e30." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".c2ln",
 		knobs: newKnobs(map[string]string{
 			"restart": "Never", "owner": "", "grace": "30",
@@ -49,11 +48,6 @@ func NewAPIServer() (*APIServer, error) {
 	server := &http.Server{Handler: http.HandlerFunc(s.serve), ErrorLog: log.New(io.Discard, "", 0)} //nolint:gosec // tests need it to hang
 	go func() { _ = server.Serve(tls.NewListener(listener, s.cert.server())) }()
 	return s, nil
-}
-
-// Close stops the server.
-func (s *APIServer) Close() {
-	_ = s.listener.Close()
 }
 
 // Account writes a service account's folder, and returns the variables that go with it.
