@@ -11,7 +11,7 @@ BUILD = CGO_ENABLED=0 GOOS=linux go build -trimpath -buildvcs=false -tags netgo,
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # The tests build the binary themselves, which Go's test cache cannot see.
 TEST = go test -count=1 -timeout=60m $(TESTFLAGS)
-TAGS = conformance,e2e,cgroup2
+TAGS = conformance,compat,e2e,cgroup2
 IMAGE = $(DOCKER_BUILD) --build-arg VERSION=$(VERSION) --build-arg COMMIT=$(COMMIT)
 
 override AGENT_JAR := $(abspath $(AGENT_JAR))
@@ -19,7 +19,7 @@ override BINARY := $(abspath $(BINARY))
 export AGENT_JAR BINARY
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: help build demo test lint fuzz faults conformance e2e e2e-image cgroup2 bench bench-kind images dist clean
+.PHONY: help build demo test lint fuzz faults conformance compat e2e e2e-image cgroup2 bench bench-kind images dist clean
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
@@ -47,7 +47,7 @@ fuzz: ## fuzz each parser for FUZZTIME (10s)
 	done
 
 faults: ## the simulation, faults, fleet and soak at full size
-	$(TEST) -v -run TestSimulation ./internal/verdict -histories 200000
+	$(TEST) -v -run TestSimulation ./test/simulation -histories 200000
 	FULL=1 $(TEST) -v -parallel 1 ./test/faults
 
 conformance: ## the real agent in AGENT_JAR against remoting's real server side
@@ -56,6 +56,9 @@ ifeq ($(AGENT_JAR),)
 else
 	$(TEST) -p 1 -parallel 4 -tags conformance ./test/conformance ./test/proxies
 endif
+
+compat: ## the last release, built from git history, beside this build
+	$(TEST) -parallel 4 -tags compat ./test/compat
 
 e2e: ## a real kubelet and dockerd (as root), or the cluster in E2E_KUBECONFIG
 	$(TEST) -v -tags e2e ./test/e2e

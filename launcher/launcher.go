@@ -1,31 +1,30 @@
-// Package launcher holds the life cycles: the agent's, a sidecar's, and the
-// shutdown that ends both.
+// Package launcher wires the parts together: the agent's life, a sidecar's, and
+// the shutdown that ends both.
 //
 // Each exported function takes over the signals and the children of the
 // process, so a program calls one of them, once, and exits with its result.
 package launcher
 
 import (
-	"context"
 	"os"
 	"slices"
-	"time"
+	"sync"
+	"sync/atomic"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/kube"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/logging"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/podstate"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/proc"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/remoting"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 	"github.com/jnlp-launcher/jnlp-launcher/signals"
 )
 
-// volumePatience bounds each wait for the state directory, whose volume may hang.
-const volumePatience = time.Second
-
-// launcher is what all life cycles share.
+// launcher is what all roles share.
 type launcher struct {
+	role     policy.Role
 	init     *signals.Init
 	log      *logging.Log
 	settings config.Settings
@@ -35,78 +34,71 @@ type launcher struct {
 	// env is the container's environment, and childEnv that without the secret.
 	env, childEnv config.Env
 
-	store  *podstate.Store
-	member *podstate.Member
+	store  *state.Store
+	member *state.Member
+	// tracker is a sidecar's. In the other roles it stays empty.
+	tracker atomic.Pointer[policy.Tracker]
+	// container is this container's name, if the kubelet's mounts tell it.
+	container func() string
 	// visitor is set if a build, or kubectl exec, has started this launcher inside
-	// a pod that another one runs. Its end must not take the pod's clusters, or the pod.
+	// a pod that another one runs.
 	visitor bool
 }
 
-func newLauncher(environ []string) *launcher {
-	l := &launcher{init: signals.New(), env: config.ParseEnv(environ)}
+func newLauncher(role policy.Role, environ []string) *launcher {
+	l := &launcher{role: role, init: signals.New(), env: config.ParseEnv(environ)}
 	l.settings, l.problems = config.Load(l.env)
 	l.log = logging.New(os.Stdout, os.Stderr, l.settings.LogFormat, l.settings.LogLevel)
 	l.account = kube.Account{Dir: l.settings.ServiceAccountDir, Env: l.env}
-	l.store = podstate.At(l.settings.StateDir)
-	l.conceal(remoting.Glance(l.env))
+	l.store = state.At(l.settings.StateDir)
+	l.tracker.Store(&policy.Tracker{})
+	l.container = sync.OnceValue(func() string {
+		_, name := proc.Kubelet(proc.Mounts())
+		return name
+	})
+	l.hideSecrets(spec.FromEnv(l.env))
 	for _, warning := range config.Unknown(l.env) {
 		l.log.Warn().Msg(warning)
 	}
 	return l
 }
 
-// enter takes up a role in the pod. It does not show that to the others yet.
-func (l *launcher) enter(role podstate.Role, record podstate.Record) {
+// enterPod prepares this launcher's record. The others see it once it is joined.
+func (l *launcher) enterPod(role state.Role, record state.Record) {
 	proc.MarkLauncher()
 	l.member = l.store.Member(role, record)
-	l.visitor = os.Getpid() != 1 && (proc.InitIsLauncher() || role == podstate.Agent && slices.ContainsFunc(l.others(), podstate.Peer.LiveAgent))
+	l.visitor = os.Getpid() != 1 && (proc.InitIsLauncher() || role == state.Agent && slices.ContainsFunc(l.peers(), state.Peer.LiveAgent))
 	if l.visitor {
 		l.log.Warn().Msg("another launcher runs this pod, so this one will run no hook, remove no cluster and delete nothing")
 	}
 }
 
-// conceal keeps an agent's secrets from the log and from children.
-func (l *launcher) conceal(agent *remoting.Agent) {
+// hideSecrets keeps an agent's secrets from the log and from children.
+func (l *launcher) hideSecrets(agent *spec.Agent) {
 	l.log.Hide(agent.Secrets)
 	l.childEnv = agent.Env
 }
 
-// signalled returns the cause of a shutdown that a signal has asked for.
-func (l *launcher) signalled() cause.Cause {
-	return cause.Signalled(l.init.Signal())
+// peers lists the pod's other launchers, or none if the volume hangs.
+func (l *launcher) peers() []state.Peer {
+	return withTimeout(policy.StateIO, l.member.Others)
 }
 
-// others lists the pod's other launchers, or none if the volume hangs.
-func (l *launcher) others() []podstate.Peer {
-	peers, _ := patiently(l.member.Others)
-	return peers
-}
-
-// patiently waits for work on the state directory, but not for long.
-func patiently[T []podstate.Peer | bool](work func() T) (T, bool) {
-	ctx, cancel := context.WithTimeout(context.Background(), volumePatience)
-	defer cancel()
-	return within(ctx, work)
-}
-
-// within waits for work until ctx ends, and then leaves it behind.
-func within[T []podstate.Peer | bool | *remoting.Agent](ctx context.Context, work func() T) (result T, done bool) {
-	results := make(chan T, 1)
-	go func() { results <- work() }()
-	select {
-	case result = <-results:
-		return result, true
-	case <-ctx.Done():
-		return result, false
+// explicitChoices has those of the settings that the user has set.
+func (l *launcher) explicitChoices() (own policy.Choices) {
+	if l.settings.Given("LAUNCHER_SELF_DELETE") {
+		own.SelfDelete = l.settings.SelfDelete
 	}
+	if l.settings.Given("LAUNCHER_KIND_CLEANUP") {
+		own.KindCleanup = l.settings.KindCleanup
+	}
+	return own
 }
 
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
+// situation describes this launcher to the policy, without a look at the pod.
+func (l *launcher) situation(c cause.Cause) policy.Situation {
+	return policy.Situation{
+		Role: l.role, Visitor: l.visitor, Cause: c, Signalled: l.init.Signal() != 0, Tracker: *l.tracker.Load(),
+		Explicit: l.explicitChoices(), Effective: policy.Choices{SelfDelete: l.settings.SelfDelete, KindCleanup: l.settings.KindCleanup},
 	}
 }

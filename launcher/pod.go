@@ -1,80 +1,77 @@
 package launcher
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"time"
 
 	"github.com/rs/zerolog"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/kube"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/proc"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
 )
 
-// afterSignal is how long step 4 goes on once the pod is being deleted anyway.
-const afterSignal = 1500 * time.Millisecond
-
-// endPod is step 4. id names the agent's run, and so its Event.
-func (l *launcher) endPod(id string, failure cause.Cause, policy config.SelfDelete) {
-	client, err := l.account.Client()
-	if err != nil {
-		level := zerolog.WarnLevel
-		if policy == config.DeleteNever {
-			level = zerolog.DebugLevel
-		}
-		l.log.WithLevel(level).Str("hint", kube.Hint(err)).Msgf("cannot delete the pod or post an Event: %v", err)
+// endPod posts a failure's Event and deletes the pod, as far as the plan allows.
+func (s *shutdown) endPod() {
+	plan := s.plan(nil)
+	s.logKept(plan)
+	if !plan.Event.Cause.Failed() {
 		return
 	}
-	ctx, cancel := extend(l.init.Context(), afterSignal)
-	defer cancel()
-	eventErr := client.Report(ctx, id, failure)
-	if policy != config.DeleteNever {
-		err = l.deletePod(ctx, client, policy)
+	level := zerolog.WarnLevel
+	if plan.BestEffort {
+		level = zerolog.DebugLevel
 	}
-	switch {
-	case err != nil && eventErr != nil:
-		l.log.Warn().Str("hint", kube.Hint(err)).Msgf("cannot delete the pod %s or post an Event: %v", client.Pod, err)
-	case err != nil:
-		l.log.Warn().Str("hint", kube.Hint(err)).Msgf("cannot delete the pod %s: %v", client.Pod, err)
-	case eventErr != nil:
-		l.log.Warn().Str("hint", kube.Hint(eventErr)).Msgf("cannot post an Event: %v", eventErr)
-	}
-}
-
-// endOvertakenPod is step 4 for a sidecar that is signalled within the delete delay.
-// As a rule Jenkins is deleting the pod. But the kubelet stops a native sidecar
-// as soon as the agent has exited, and the pod would stay behind in Error.
-func (l *launcher) endOvertakenPod(end ending) {
-	client, err := l.account.Client()
+	client, err := s.account.Client()
 	if err != nil {
-		return // the agent has not counted on this sidecar
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), afterSignal)
-	defer cancel()
-	_ = client.Report(ctx, end.id, end.cause) // a pod that is gone has no valid token
-	if _, name := proc.Kubelet(proc.Mounts()); name != "" {
-		if plan, err := client.Plan(ctx, end.policy); err == nil && slices.Contains(plan.InitContainers, name) {
-			if err := l.deletePod(ctx, client, end.policy); err != nil {
-				l.log.Warn().Str("hint", kube.Hint(err)).Msgf("cannot delete the pod %s: %v", client.Pod, err)
-			}
+		if plan.Deletion != policy.Delete {
+			level = zerolog.DebugLevel
 		}
+		s.log.At(level).Hint(kube.Hint(err)).Msgf("cannot delete the pod or post an Event: %v", err)
+		return
+	}
+	ctx, cancel := extend(s.init.Context(), policy.AfterSignal)
+	defer cancel()
+	eventErr := client.Report(ctx, cmp.Or(plan.Event.ID, s.member.ID), s.log.Redact(plan.Event.Cause))
+	if plan.Deletion == policy.Delete {
+		err = s.deletePod(ctx, client)
+	}
+	switch entry := s.log.At(level).Hint(kube.Hint(cmp.Or(err, eventErr))).Str("pod", client.Pod.Name); {
+	case err != nil && eventErr != nil:
+		entry.Msgf("cannot delete the pod %s or post an Event: %v", client.Pod, err)
+	case err != nil:
+		entry.Msgf("cannot delete the pod %s: %v", client.Pod, err)
+	case eventErr != nil:
+		entry.Msgf("cannot post an Event: %v", eventErr)
 	}
 }
 
-func (l *launcher) deletePod(ctx context.Context, client *kube.Client, policy config.SelfDelete) error {
-	plan, err := client.Delete(ctx, policy)
-	switch {
+func (s *shutdown) deletePod(ctx context.Context, client *kube.Client) error {
+	var plan policy.Plan
+	deleted, err := client.Delete(ctx, func(pod *kube.PodObject) bool {
+		plan = s.plan(pod)
+		return plan.Deletion == policy.Delete
+	})
+	switch entry := s.log.Info().Str("pod", client.Pod.Name); {
 	case errors.Is(err, kube.ErrGone):
-		l.log.Info().Msgf("the pod %s is gone already", client.Pod)
+		entry.Msgf("the pod %s is gone already", client.Pod)
 	case err != nil:
 		return err
-	case plan.Keep != "":
-		l.log.Info().Str("hint", kube.KeepHint).Msgf("keeping the pod %s: %s", client.Pod, plan.Keep)
+	case deleted:
+		entry.Msgf("deleted the pod %s", client.Pod)
+	case plan.Deletion == policy.KeepProtected:
+		entry.Hint(policy.ProtectedHint).Msgf("keeping the pod %s: %s", client.Pod, plan.Why)
 	default:
-		l.log.Info().Msgf("deleted the pod %s", client.Pod)
+		s.logKept(plan)
 	}
 	return nil
+}
+
+func (s *shutdown) logKept(plan policy.Plan) {
+	switch plan.Deletion {
+	case policy.KeepForAgent:
+		s.log.Warn().Msg("keeping the pod: another agent runs in it")
+	case policy.LeaveToSidecar:
+		s.log.Info().Msg("leaving the pod's deletion to its sidecar")
+	}
 }

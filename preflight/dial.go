@@ -16,10 +16,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/remoting"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/route"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/route"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/explain"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
@@ -30,7 +30,7 @@ const (
 )
 
 type prober struct {
-	agent  *remoting.Agent
+	agent  *spec.Agent
 	routes route.Table
 }
 
@@ -59,11 +59,11 @@ func resolve(ctx context.Context, t explain.Target) (hop, Check) {
 		host, port = t.Proxy.Host, t.Proxy.Port
 	}
 	if port == "" {
-		return hop{}, judge(checkDNS, began, "", explain.Unreachable(t, "the proxy has no port, and Java assumes none", ""))
+		return hop{}, result(checkDNS, began, "", explain.Unreachable(t, "the proxy has no port, and Java assumes none", ""))
 	}
 	h, err := lookup(ctx, host, port)
 	if err == nil {
-		return h, judge(checkDNS, began, fmt.Sprintf("%s is %s", host, h.addresses[0]), cause.Cause{})
+		return h, result(checkDNS, began, fmt.Sprintf("%s is %s", host, h.addresses[0]), cause.Cause{})
 	}
 	trouble := "no answer from DNS"
 	if dns, ok := errors.AsType[*net.DNSError](err); ok && dns.IsNotFound {
@@ -71,7 +71,7 @@ func resolve(ctx context.Context, t explain.Target) (hop, Check) {
 	} else if ok && strings.Contains(dns.Err, "misbehaving") {
 		trouble = "DNS reports a failure"
 	}
-	return h, judge(checkDNS, began, "", explain.HostNotFound(t, trouble))
+	return h, result(checkDNS, began, "", explain.HostNotFound(t, trouble))
 }
 
 // dial connects to the hop. The connection closes when ctx ends.
@@ -147,7 +147,7 @@ func (p prober) unreachable(ctx context.Context, t explain.Target, err error) ca
 	if trouble == "" {
 		trouble = text.Excerpt(err.Error())
 	}
-	if t.Leg == explain.Web {
+	if t.Kind == explain.Web {
 		ignored = p.routes.Ignored(t.URL)
 	}
 	return explain.Unreachable(t, trouble, ignored)
@@ -161,9 +161,9 @@ func (p prober) port(ctx context.Context, t explain.Target) (dns, port Check) {
 		return dns, Check{Name: checkPort, Outcome: Skipped, Detail: "its host is not known"}
 	}
 	began := time.Now()
-	port = judge(checkPort, began, t.Address()+" answers Ping", p.ping(ctx, h, t))
+	port = result(checkPort, began, t.Address()+" answers Ping", p.ping(ctx, h, t))
 	// Without a tunnel the agent first tests the port, through the JVM's own proxy code.
-	if port.Outcome == Passed && t.Leg == explain.Advertised && !t.Proxy.Direct() && p.agent.ProxyCredentials != "" {
+	if port.Outcome == Passed && t.Kind == explain.Advertised && !t.Proxy.Direct() && p.agent.ProxyCredentials != "" {
 		port.Outcome, port.Detail = Inconclusive, port.Detail+", but by default Java tests this port without the proxy's password"
 	}
 	return dns, port
@@ -182,7 +182,7 @@ func (p prober) ping(ctx context.Context, h hop, t explain.Target) cause.Cause {
 	answer := string(buffer[:n])
 	switch {
 	case n == 0:
-		return explain.Mute(t, ctx.Err() == nil)
+		return explain.NoAnswer(t, ctx.Err() == nil)
 	case answer == "Ping\n", strings.HasPrefix(answer, "Unknown protocol"), strings.HasPrefix(answer, "Disabled protocol"):
 		return cause.Cause{}
 	}

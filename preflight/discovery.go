@@ -10,14 +10,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/remoting"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/explain"
 )
 
 // root checks one URL, and the agent port that belongs to it.
-func (p prober) root(ctx context.Context, root remoting.URL) Report {
-	if p.agent.Mode == remoting.WebSocket {
+func (p prober) root(ctx context.Context, root spec.URL) Report {
+	if p.agent.Mode == spec.WebSocket {
 		report := skipped("not used in WebSocket mode")
 		report[0], report[1], _ = p.page(ctx, p.login(root))
 		return report
@@ -52,14 +52,14 @@ func (p prober) root(ctx context.Context, root remoting.URL) Report {
 	return report
 }
 
-func (p prober) login(root remoting.URL) request {
+func (p prober) login(root spec.URL) request {
 	return request{
 		target: explain.WebTarget(root, p.routes.Login(root.URL)), route: p.routes.Login,
 		page: explain.LoginPage, header: http.Header{},
 	}
 }
 
-func (p prober) discovery(root remoting.URL) request {
+func (p prober) discovery(root spec.URL) request {
 	r := request{
 		target: explain.WebTarget(root, p.routes.Discovery(root.URL)), route: p.routes.Discovery,
 		page: explain.DiscoveryPage, header: http.Header{"Node-Name": {p.agent.Name.Value}},
@@ -94,9 +94,9 @@ func (p prober) page(ctx context.Context, r request) (dns, page Check, header ht
 	case answer.Code != http.StatusOK:
 		c = explain.Status(r.target, answer.Answer)
 	case r.page == explain.DiscoveryPage:
-		c = p.judgeHeaders(r.target, answer)
+		c = p.checkHeaders(r.target, answer)
 	}
-	return dns, judge(checkDiscovery, began, r.target.URL.String()+r.page+" answers 200", c), answer.header
+	return dns, result(checkDiscovery, began, r.target.URL.String()+r.page+" answers 200", c), answer.header
 }
 
 // plainToTLS recognises the complaint of nginx, Apache or Go about plain HTTP on a TLS port.
@@ -105,17 +105,17 @@ func plainToTLS(root *url.URL, body string) bool {
 		(strings.Contains(body, "to HTTPS port") || strings.Contains(body, "to an HTTPS server") || strings.Contains(body, "SSL-enabled server port"))
 }
 
-// judgeHeaders follows the agent's checks of discovery, in its order.
-func (p prober) judgeHeaders(t explain.Target, answer response) cause.Cause {
+// checkHeaders follows the agent's checks of discovery, in its order.
+func (p prober) checkHeaders(t explain.Target, answer response) cause.Cause {
 	minimum, protocols := answer.header.Get("X-Remoting-Minimum-Version"), answer.header.Get("X-Jenkins-Agent-Protocols")
 	identity, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(answer.header.Get("X-Instance-Identity"), "="))
 	const override = "-Dorg.jenkinsci.remoting.engine.JnlpAgentEndpointResolver.protocolNamesToTry"
 	switch {
-	case p.agent.Java.JarVersion().Before(remoting.Version(minimum)):
+	case p.agent.Java.JarVersion().Before(spec.Version(minimum)):
 		return explain.TooOld(p.agent, minimum)
 	case err != nil || len(identity) == 0:
 		return explain.MissingHeader(t, answer.Answer, "X-Instance-Identity")
-	case !remoting.ValidPort(advertisedPort(answer.header)):
+	case !spec.ValidPort(advertisedPort(answer.header)):
 		return explain.MissingHeader(t, answer.Answer, "X-Jenkins-JNLP-Port")
 	case protocols != "" && !strings.Contains(protocols, "JNLP") && !p.agent.Java.HasOption(override):
 		return explain.ProtocolDisabled(protocols)

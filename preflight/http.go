@@ -13,10 +13,10 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/remoting"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/route"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/route"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/explain"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
@@ -44,7 +44,7 @@ type response struct {
 
 // get follows redirects as Java does: never between http and https.
 func (p prober) get(ctx context.Context, r request) (response, error) {
-	page, answer := remoting.URL{URL: r.target.URL}.Page(r.page), response{Answer: explain.Answer{Page: r.page}}
+	page, answer := spec.URL{URL: r.target.URL}.Page(r.page), response{Answer: explain.Answer{Page: r.page}}
 	for redirects := 0; ; redirects++ {
 		if err := p.exchange(ctx, r, page, &answer); err != nil {
 			return answer, err
@@ -60,7 +60,7 @@ func (p prober) get(ctx context.Context, r request) (response, error) {
 		}
 		if next.Host != page.Host {
 			r.header.Del("Authorization")
-			r.target = explain.WebTarget(remoting.URL{URL: next, Source: "a redirect"}, r.route(next))
+			r.target = explain.WebTarget(spec.URL{URL: next, Source: "a redirect"}, r.route(next))
 			var dns Check
 			if r.hop, dns = resolve(ctx, r.target); dns.Outcome != Passed {
 				return answer, nil
@@ -132,7 +132,7 @@ func (p prober) failure(ctx context.Context, t explain.Target, err error) (cause
 	case byProxy || broken(ctx, err) != "":
 		return p.unreachable(ctx, t, err), Failed
 	case strings.Contains(trouble, "tls: "): // Java has other ciphers, and may have a client certificate
-		return explain.Untrusted(t, trouble, nil), Inconclusive
+		return explain.Untrusted(t, trouble), Inconclusive
 	case strings.Contains(trouble, `"\x15\x03`): // a TLS alert
 		return explain.WrongScheme(t), Failed
 	}
@@ -146,11 +146,11 @@ func untrusted(t explain.Target, err *tls.CertificateVerificationError) cause.Ca
 		if len(names) == 0 {
 			names = []string{cmp.Or(cert.Subject.CommonName, "no name")}
 		}
-		return explain.Untrusted(t, fmt.Sprintf("it is not for %q", t.Host), names)
+		return explain.WrongHostName(t, fmt.Sprintf("it is not for %q", t.Host), names)
 	}
 	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
-		return explain.Untrusted(t, fmt.Sprintf("it has expired or is not valid yet: it runs from %s to %s",
-			invalid.Cert.NotBefore.Format("2006-01-02"), invalid.Cert.NotAfter.Format("2006-01-02")), nil)
+		return explain.Expired(t, fmt.Sprintf("it has expired or is not valid yet: it runs from %s to %s",
+			invalid.Cert.NotBefore.Format("2006-01-02"), invalid.Cert.NotAfter.Format("2006-01-02")))
 	}
-	return explain.Untrusted(t, fmt.Sprintf("it is signed by %q", text.Excerpt(cert.Issuer.String())), nil)
+	return explain.Untrusted(t, fmt.Sprintf("it is signed by %q", text.Excerpt(cert.Issuer.String())))
 }

@@ -13,27 +13,27 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/remoting"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/explain"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/files"
 )
 
 // Local checks Java, the jar and the work directory.
-func Local(agent *remoting.Agent) Report {
+func Local(agent *spec.Agent) Report {
 	return Report{checkJava(agent.Java), checkJar(agent.Java), checkWorkDir(agent)}
 }
 
-func checkJava(java remoting.Java) Check {
+func checkJava(java spec.Java) Check {
 	began := time.Now()
 	path, err := java.Path()
 	if err != nil {
-		return judge("Java", began, "", explain.NoJava(java, err))
+		return result("Java", began, "", explain.NoJava(java, err))
 	}
-	return judge("Java", began, strings.TrimSpace(path+" "+java.Version()), cause.Cause{})
+	return result("Java", began, strings.TrimSpace(path+" "+java.Version()), cause.Cause{})
 }
 
-func checkJar(java remoting.Java) Check {
+func checkJar(java spec.Java) Check {
 	began := time.Now()
 	info, err := os.Stat(java.Jar.Value)
 	if err == nil && info.IsDir() {
@@ -42,12 +42,12 @@ func checkJar(java remoting.Java) Check {
 		err = unix.Access(java.Jar.Value, unix.R_OK)
 	}
 	if err != nil {
-		return judge("jar", began, "", explain.NoJar(java, text.Bare(err).Error()))
+		return result("jar", began, "", explain.NoJar(java, files.WithoutPath(err).Error()))
 	}
-	return judge("jar", began, strings.TrimSpace(java.Jar.Value+" "+string(java.JarVersion())), cause.Cause{})
+	return result("jar", began, strings.TrimSpace(java.Jar.Value+" "+string(java.JarVersion())), cause.Cause{})
 }
 
-func checkWorkDir(agent *remoting.Agent) Check {
+func checkWorkDir(agent *spec.Agent) Check {
 	const name = "work directory"
 	began, dir := time.Now(), agent.WorkDir
 	if dir.Value == "" {
@@ -55,14 +55,14 @@ func checkWorkDir(agent *remoting.Agent) Check {
 	}
 	for _, path := range []string{dir.Value, filepath.Join(dir.Value, cmp.Or(agent.InternalDir, "remoting"))} {
 		if trouble, hint := unusable(path, agent.NeedWorkDir); trouble != "" {
-			return judge(name, began, "", cause.Cause{
+			return result(name, began, "", cause.Cause{
 				Reason:  cause.WorkDirUnusable,
 				Message: fmt.Sprintf("cannot use the work directory %q (%s): %s", dir.Value, dir.Source, trouble),
 				Hint:    hint + ", or correct " + dir.Source,
 			})
 		}
 	}
-	return judge(name, began, dir.Value, cause.Cause{})
+	return result(name, began, dir.Value, cause.Cause{})
 }
 
 // unusable says why the agent could neither use nor create a directory.

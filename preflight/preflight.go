@@ -9,10 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/remoting"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/route"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/route"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/explain"
 )
 
 // Outcome is how a check ended.
@@ -53,8 +53,8 @@ func (r Report) first(outcome Outcome) cause.Cause {
 	return cause.Cause{}
 }
 
-// judge returns a check that passed, or failed if there is a cause.
-func judge(name string, began time.Time, detail string, c cause.Cause) Check {
+// result returns a check that passed, or failed if there is a cause.
+func result(name string, began time.Time, detail string, c cause.Cause) Check {
 	if c.Failed() {
 		return Check{Name: name, Outcome: Failed, Cause: c, Took: time.Since(began)}
 	}
@@ -78,20 +78,20 @@ func skipped(why string) Report {
 
 // Network checks DNS, discovery and the agent port, as far as the agent's mode
 // uses them. Of several URLs, one that works is enough.
-func Network(ctx context.Context, agent *remoting.Agent) Report {
+func Network(ctx context.Context, agent *spec.Agent) Report {
 	p := prober{agent: agent, routes: route.New(agent)}
 	unknown := p.routes.Unknown
-	if agent.Mode == remoting.Deprecated {
+	if agent.Mode == spec.Deprecated {
 		unknown = "the agent uses a deprecated way to connect"
 	}
 	switch {
-	case agent.Misaddressed:
+	case agent.BadAddress:
 		return skipped("the settings come first")
 	case unknown != "":
 		report := skipped("cannot take Java's route: " + unknown)
 		report[1].Outcome = Inconclusive
 		return report
-	case agent.Mode == remoting.Direct:
+	case agent.Mode == spec.Direct:
 		report := skipped("not used in direct mode")
 		report[0], report[2] = p.port(ctx, explain.PortTarget(agent, nil, "", ""))
 		return report
@@ -124,10 +124,10 @@ func Network(ctx context.Context, agent *remoting.Agent) Report {
 //
 // For a WebSocket handshake it sends the secret to wsagents/, as the agent did.
 // With probe off, that is the only request.
-func Diagnose(ctx context.Context, agent *remoting.Agent, logged cause.Cause, probe, secretWorked bool) cause.Cause {
+func Diagnose(ctx context.Context, agent *spec.Agent, logged cause.Cause, probe, secretWorked bool) cause.Cause {
 	p := prober{agent: agent, routes: route.New(agent)}
 	var unasked cause.Cause
-	if logged.Reason == cause.WebSocketBlocked && agent.Mode == remoting.WebSocket && p.routes.Unknown == "" {
+	if logged.Reason == cause.WebSocketBlocked && agent.Mode == spec.WebSocket && p.routes.Unknown == "" {
 		answer, asked := p.askWebSocket(ctx, secretWorked)
 		if asked {
 			return answer
@@ -138,11 +138,11 @@ func Diagnose(ctx context.Context, agent *remoting.Agent, logged cause.Cause, pr
 		return unasked
 	}
 	report := Network(ctx, agent)
-	switch doubt := report.first(Inconclusive); {
+	switch unsure := report.first(Inconclusive); {
 	case report.Failure().Failed():
 		return report.Failure()
-	case doubt.Failed() && doubt.Reason == logged.Reason:
-		return doubt
+	case unsure.Failed() && unsure.Reason == logged.Reason:
+		return unsure
 	case logged.Reason == cause.HostNotFound && report[0].Outcome == Passed && report[1].Outcome != Inconclusive:
 		return explain.OnlyJavaCannotResolve(logged)
 	}

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"net/http"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/remoting"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/explain"
 )
 
 // askWebSocket finds the cause of a handshake error, which the agent logs alike
@@ -23,7 +23,7 @@ func (p prober) askWebSocket(ctx context.Context, secretWorked bool) (c cause.Ca
 		header: http.Header{
 			"Node-Name":             {p.agent.Name.Value},
 			"Secret-Key":            {p.agent.Secret.Value},
-			"X-Remoting-Capability": {remoting.Capability},
+			"X-Remoting-Capability": {spec.Capability},
 		},
 	}
 	maps.Copy(r.header, p.agent.Headers)

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/proc"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 	"github.com/jnlp-launcher/jnlp-launcher/signals"
 	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
 )

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/proc"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 )
 
 const (

@@ -9,12 +9,12 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/check"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/archive"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/install"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/podstate"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/warm"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/check"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/install"
 	"github.com/jnlp-launcher/jnlp-launcher/launcher"
 	"github.com/jnlp-launcher/jnlp-launcher/signals"
 )
@@ -78,7 +78,7 @@ func runCheck(args []string, env config.Env) int {
 
 func runStatus(_ []string, env config.Env) int {
 	settings, _ := config.Load(env) // the agent has reported any problem
-	state, connected := podstate.At(settings.StateDir).Status()
+	state, connected := state.At(settings.StateDir).Status()
 	fmt.Println(state)
 	if !connected {
 		return 1
@@ -98,7 +98,7 @@ func runInstall(args []string, _ config.Env) int {
 }
 
 func runWarm(_ []string, env config.Env) int {
-	archive, err := warm.Make(signals.New(), env)
+	archive, err := archive.Make(signals.New(), env)
 	return report(err, "wrote "+archive)
 }
 

@@ -9,22 +9,23 @@ import (
 	"syscall"
 	"unsafe"
 
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/remoting"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/explain"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
 // execute replaces this process. If it cannot, it returns a shell's exit code for that.
 func execute(args, environ []string) int {
-	path, err := remoting.LookPath(args[0])
+	path, err := proc.LookPath(args[0])
 	if err == nil {
 		if err = syscall.Exec(path, args, environ); errors.Is(err, syscall.ENOEXEC) {
 			err = syscall.Exec("/bin/sh", append([]string{"sh", path}, args[1:]...), environ)
 		}
 	}
 	name := fmt.Sprintf("%q", text.Excerpt(args[0]))
-	if remoting.LooksSecret(args[0]) {
+	if spec.LooksSecret(args[0]) {
 		name = "the argument, which looks like a secret without a name after it"
 	}
 	fmt.Fprintf(os.Stderr, "jnlp-launcher: cannot run %s: %v\nhint: a single word is run as a program; jnlp-launcher help lists the commands\n", name, err)
@@ -37,7 +38,7 @@ func execute(args, environ []string) int {
 // askAgent runs the agent with -help or -version alone, since its usage text
 // shows every value that it was given.
 func askAgent(option string, env config.Env) int {
-	agent := remoting.Glance(env)
+	agent := spec.FromEnv(env)
 	if _, err := agent.Java.Path(); err != nil {
 		return fail(explain.NoJava(agent.Java, err))
 	}

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/remoting"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 	"github.com/jnlp-launcher/jnlp-launcher/launcher"
 )
@@ -36,7 +36,7 @@ func run(args []string) int {
 		}
 		return command.run(rest, env)
 	}
-	if query, ok := remoting.AgentQuery(args); ok {
+	if query, ok := spec.AgentQuery(args); ok {
 		return askAgent(query, env)
 	}
 	if len(args) == 1 && text.Trim(name) != "" && !strings.ContainsAny(text.Trim(name)[:1], "-@") {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/caarlos0/env/v10"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
@@ -73,7 +73,7 @@ func Load(vars Env) (Settings, []cause.Problem) {
 	for _, v := range Variables() {
 		value := vars.Get(v.Name)
 		if v.field == "CleanupCommand" { // quotes are the shell's business
-			value = text.Trim(string(text.Unix([]byte(vars[v.Name]))))
+			value = text.Trim(string(text.Decode([]byte(vars[v.Name]))))
 		}
 		if value != "" {
 			given[v.Name] = value

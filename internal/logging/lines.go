@@ -4,7 +4,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/redact"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/logging/redact"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 

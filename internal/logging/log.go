@@ -3,18 +3,15 @@
 package logging
 
 import (
-	"encoding/json"
-	"fmt"
 	"io"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/redact"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/logging/redact"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
@@ -25,23 +22,21 @@ const (
 	flushLimit   = 500 * time.Millisecond
 )
 
-// Log is a zerolog logger whose lines are redacted, escaped and bounded. Of an
-// event's fields it shows reason, hint and hook.
+// Log writes records that are redacted, escaped and bounded.
 type Log struct {
-	zerolog.Logger
 	Stdout, Stderr *Sink
 
 	json    bool
+	level   zerolog.Level
 	secrets atomic.Pointer[redact.Secrets]
 }
 
 // New returns a log that writes to stderr.
 func New(stdout, stderr io.Writer, format config.LogFormat, level config.LogLevel) *Log {
-	l := &Log{Stdout: NewSink(stdout), Stderr: NewSink(stderr), json: format == config.LogJSON}
-	l.Logger = zerolog.New(formatter{l}).Level(zerolog.Level(level))
+	l := &Log{Stdout: NewSink(stdout), Stderr: NewSink(stderr), json: format == config.LogJSON, level: zerolog.Level(level)}
 	l.Hide(redact.Secrets{})
 	l.Stderr.notice = func(dropped int) []byte {
-		return l.format(record{Level: zerolog.LevelWarnValue, Message: droppedMessage(dropped)})
+		return l.Warn().Int("droppedBytes", dropped).format(droppedMessage(dropped))
 	}
 	return l
 }
@@ -53,16 +48,31 @@ func (l *Log) Hide(secrets redact.Secrets) {
 
 // Redact returns c without secrets, fit to leave the process.
 func (l *Log) Redact(c cause.Cause) cause.Cause {
-	secrets := l.secrets.Load()
-	c.Message = text.Line(secrets.String(c.Message), cause.MessageLimit)
-	c.Hint = text.Line(secrets.String(c.Hint), cause.HintLimit)
+	c.Message, c.Hint = l.clean(c.Message, cause.MessageLimit), l.clean(c.Hint, cause.HintLimit)
 	return c
 }
 
-// Cause logs c at a level.
-func (l *Log) Cause(level zerolog.Level, c cause.Cause) {
-	l.WithLevel(level).Str("reason", string(c.Reason)).Str("hint", c.Hint).Msg(c.Message)
+// clean redacts before it cuts, or half a secret would get through.
+func (l *Log) clean(s string, limit int) string {
+	return text.Line(l.secrets.Load().String(s), limit)
 }
+
+// At begins a record at a level.
+func (l *Log) At(level zerolog.Level) *Entry {
+	return &Entry{log: l, level: level}
+}
+
+// Debug begins a record.
+func (l *Log) Debug() *Entry { return l.At(zerolog.DebugLevel) }
+
+// Info begins a record.
+func (l *Log) Info() *Entry { return l.At(zerolog.InfoLevel) }
+
+// Warn begins a record.
+func (l *Log) Warn() *Entry { return l.At(zerolog.WarnLevel) }
+
+// Error begins a record.
+func (l *Log) Error() *Entry { return l.At(zerolog.ErrorLevel) }
 
 // Last ends the log with c. A failure is printed at every level, and in text
 // as two bare lines, since Jenkins shows just the tail of a container's log.
@@ -70,9 +80,9 @@ func (l *Log) Last(c cause.Cause) {
 	l.Stdout.Flush(flushLimit)
 	switch {
 	case !c.Failed():
-		l.Cause(zerolog.InfoLevel, c)
+		l.Info().Cause(c)
 	case l.json:
-		l.Stderr.Line(l.format(record{Level: zerolog.LevelErrorValue, Reason: string(c.Reason), Message: c.Message, Hint: c.Hint}))
+		l.Stderr.Line(l.Error().Reason(c.Reason).Hint(c.Hint).format(c.Message))
 	default:
 		l.Stderr.Line([]byte(l.Redact(c).String() + "\n"))
 	}
@@ -82,52 +92,4 @@ func (l *Log) Last(c cause.Cause) {
 // Flush writes what is queued, if anybody reads it.
 func (l *Log) Flush() {
 	l.Stderr.Flush(flushLimit)
-}
-
-// record has the fields of every JSON line.
-type record struct {
-	Time    string `json:"time"`
-	Level   string `json:"level"`
-	Logger  string `json:"logger"`
-	Reason  string `json:"reason"`
-	Message string `json:"message"`
-	Hint    string `json:"hint"`
-	Hook    string `json:"hook"`
-}
-
-// formatter takes zerolog's events. It decodes them because a secret must be
-// masked before it is escaped.
-type formatter struct{ log *Log }
-
-func (f formatter) Write(event []byte) (int, error) {
-	var r record
-	if err := json.Unmarshal(event, &r); err != nil {
-		return 0, fmt.Errorf("cannot decode a log event: %w", err)
-	}
-	f.log.Stderr.Line(f.log.format(r))
-	return len(event), nil
-}
-
-func (l *Log) format(r record) []byte {
-	secrets := l.secrets.Load()
-	r.Time, r.Logger = time.Now().UTC().Format("2006-01-02T15:04:05.000Z"), name
-	r.Message = text.Line(secrets.String(r.Message), MessageLimit)
-	r.Hint = text.Line(secrets.String(r.Hint), cause.HintLimit)
-	r.Hook = text.Excerpt(r.Hook)
-	if l.json {
-		line, _ := json.Marshal(r) // strings always encode
-		return append(line, '\n')
-	}
-	line := fmt.Appendf(nil, "%s %s %-5s ", r.Time, name, strings.ToUpper(r.Level))
-	if r.Hook != "" {
-		line = fmt.Appendf(line, "hook %s: ", r.Hook)
-	}
-	if r.Reason != "" {
-		line = fmt.Appendf(line, "%s: ", r.Reason)
-	}
-	line = append(line, r.Message...)
-	if r.Hint != "" {
-		line = fmt.Appendf(line, " (hint: %s)", r.Hint)
-	}
-	return append(line, '\n')
 }

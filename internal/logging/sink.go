@@ -12,8 +12,8 @@ const (
 	queueLimit = 256 << 10
 	// The launcher's own lines may use this much beyond it.
 	ownReserve = 1 << 20
-	// patience is how long a reader may take nothing before output is dropped.
-	patience = 2 * time.Second
+	// stallTimeout is how long a reader may take nothing before output is dropped.
+	stallTimeout = 2 * time.Second
 	// Small writes show whether a slow reader still makes progress.
 	writeSize = 32 << 10
 )
@@ -51,7 +51,7 @@ func (s *Sink) Relay(data []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for len(s.queue) >= queueLimit && !s.stuck {
-		s.stuck = !s.await(patience)
+		s.stuck = !s.await(stallTimeout)
 	}
 	s.add(data, queueLimit, false)
 }

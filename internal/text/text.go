@@ -1,4 +1,5 @@
-// Package text tidies what people type and what servers send.
+// Package text cleans up strings: settings as people type them, and the words of
+// other programs before they go into a log.
 package text
 
 import (
@@ -7,12 +8,12 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-const (
-	bom      = "\ufeff"
-	ellipsis = "..."
-)
+const ellipsis = "..."
 
 // Trim removes white space and byte order marks from both ends.
 func Trim(s string) string {
@@ -32,13 +33,14 @@ func Value(s string) string {
 	return Trim(inner)
 }
 
-// Unix returns a file's content without a byte order mark and with LF line ends.
-func Unix(data []byte) []byte {
+// Decode returns a file's content as UTF-8, with LF line ends and no byte order mark.
+func Decode(data []byte) []byte {
+	data, _, _ = transform.Bytes(encoding.BOMOverride(transform.Nop), data) // it replaces what it cannot decode
 	lineEnd := "\r\n"
-	if bytes.IndexByte(data, '\n') < 0 {
+	if bytes.IndexByte(data, '\n') < 0 { // otherwise a lone CR may be part of a script
 		lineEnd = "\r"
 	}
-	return bytes.ReplaceAll(bytes.TrimPrefix(data, []byte(bom)), []byte(lineEnd), []byte("\n"))
+	return bytes.ReplaceAll(data, []byte(lineEnd), []byte("\n"))
 }
 
 // Line returns s as one printable line of at most limit bytes. Control

@@ -48,3 +48,14 @@ func TestLines(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestDecode(t *testing.T) {
+	t.Parallel()
+	for saved, want := range map[string]string{
+		"\ufeffa\r\nb": "a\nb", "a\rb": "a\nb", "\xff\xfea\x00\r\x00\n\x00b\x00": "a\nb", "tr -d '\r'\n\xe9": "tr -d '\r'\n\xe9",
+	} {
+		if got := string(text.Decode([]byte(saved))); got != want {
+			t.Errorf("Decode(%q) = %q, want %q", saved, got, want)
+		}
+	}
+}

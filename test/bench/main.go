@@ -31,7 +31,7 @@ func main() {
 			check(rig.RunAgain())
 			return 0
 		}
-		check(rig.Furnish())
+		check(rig.SetUpSandbox())
 		dir, err := os.MkdirTemp("", "bench-")
 		check(err)
 		defer os.RemoveAll(dir)

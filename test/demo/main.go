@@ -29,7 +29,7 @@ func main() {
 // enter runs the demo in a sandbox, or beside this process where none can be made.
 func enter() error {
 	if rig.Sandboxed() {
-		if err := rig.Furnish(); err != nil {
+		if err := rig.SetUpSandbox(); err != nil {
 			return err
 		}
 		if _, err := standin.NewDNS(); err != nil {

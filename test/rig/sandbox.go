@@ -39,7 +39,7 @@ func CanSandbox() bool {
 	return inSandbox(Bin("standin"), "container", "true").Run() == nil
 }
 
-// RunAgain runs this program again in a new sandbox, where it must call Furnish.
+// RunAgain runs this program again in a new sandbox, where it must call SetUpSandbox.
 func RunAgain() error {
 	cmd := inSandbox("/proc/self/exe", os.Args[1:]...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
@@ -68,7 +68,7 @@ func inSandbox(program string, args ...string) *exec.Cmd {
 func Sandbox(t *testing.T) bool {
 	t.Helper()
 	if Sandboxed() {
-		if err := Furnish(); err != nil {
+		if err := SetUpSandbox(); err != nil {
 			t.Fatal(err)
 		}
 		return true
@@ -94,8 +94,8 @@ func Sandbox(t *testing.T) bool {
 	return false
 }
 
-// Furnish turns new namespaces into a sandbox.
-func Furnish() error {
+// SetUpSandbox turns new namespaces into a sandbox.
+func SetUpSandbox() error {
 	resolv, err := filepath.EvalSymlinks("/etc/resolv.conf")
 	if err != nil {
 		return err

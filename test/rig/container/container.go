@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/proc"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 )
 
 // Enter sets the container up as its flags say, and executes the rest of the arguments.
@@ -63,9 +63,9 @@ func readOnly(but string) error {
 		return err
 	}
 	for _, m := range proc.Mounts() {
-		if m.Point != but && !strings.HasPrefix(m.Point, "/proc") {
+		if m.Mountpoint != but && !strings.HasPrefix(m.Mountpoint, "/proc") {
 			// A mount that another one covers cannot be reached, and need not be.
-			_ = unix.MountSetattr(unix.AT_FDCWD, m.Point, 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
+			_ = unix.MountSetattr(unix.AT_FDCWD, m.Mountpoint, 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
 		}
 	}
 	if unix.Access(os.TempDir(), unix.W_OK) == nil {

@@ -1,0 +1,85 @@
+package agentlog_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/agentlog"
+)
+
+func readInPieces(log string, size int) (event []agentlog.Event) {
+	r := agentlog.NewReader(func(n agentlog.Event) { event = append(event, n) })
+	for piece := range slices.Chunk([]byte(log), size) {
+		_, _ = r.Write(piece)
+	}
+	r.Idle()
+	return event
+}
+
+func kinds(log string) (all []agentlog.EventKind) {
+	for _, n := range readInPieces(log, 1<<20) {
+		all = append(all, n.Kind)
+	}
+	return all
+}
+
+func TestAnyLogFormat(t *testing.T) {
+	t.Parallel()
+	want := []agentlog.EventKind{agentlog.Readable, agentlog.Attempting, agentlog.AttemptFailed, agentlog.Connected, agentlog.Disconnected}
+	for _, format := range []string{
+		"INFO: MESSAGE\n", "信息: MESSAGE\r\n", "MESSAGE\n", `{"level":"INFO","message":"MESSAGE"}` + "\n",
+		"  <message>MESSAGE</message>\n", "12:00:00 MESSAGE [hudson.remoting.Launcher]\n", "\x1b[32mINFO\x1b[0m MESSAGE\x1b[0m\n",
+	} {
+		var log string
+		for _, message := range []string{"Setting up agent: a", "Locating server among [x]", "Could not locate server among [x]", "Locating", "Connected", "Terminated"} {
+			log += strings.Replace(format, "MESSAGE", message, 1)
+			if message == "Locating" {
+				log += "\n"
+			}
+		}
+		if got := kinds(log); !slices.Equal(got, want) {
+			t.Errorf("%q gives %v", format, got)
+		}
+	}
+}
+
+func TestNoiseDoesNotEndAConnection(t *testing.T) {
+	t.Parallel()
+	for _, noise := range []string{
+		"Terminated", "build.sh: line 3: 17 Terminated  sleep 9", "INFO: Terminated the build's processes", "com.example.TerminatedException: x",
+		"RejectedExecutionException: ThreadPoolExecutor@1b6d3586[Terminated, pool size = 0]", "\tat Pool.isTerminated(Pool.java:1)", "State: Terminated",
+		"WARNING: Timeout waiting for ACK", "INFO: Failed to connect: Handshake error.", "Local headers refused by remote: Unknown client name: a",
+	} {
+		if got := kinds("INFO: Setting up agent: a\nINFO: Connected\n" + noise + "\n\n"); len(got) != 2 {
+			t.Errorf("%q gives %v", noise, got)
+		}
+	}
+}
+
+func TestALateFailureYieldsToProgress(t *testing.T) {
+	t.Parallel()
+	const log = "INFO: Agent discovery successful\nINFO: Connecting to t:1 (retrying:2)\njava.io.IOException: Failed to connect to t:1\n\n"
+	if got := readInPieces(log, 100); len(got) != 1 || got[0].Fault.Host != "t" {
+		t.Errorf("the failure is %v", got)
+	}
+	if got := kinds(log + "INFO: Trying protocol: JNLP4-connect\n"); len(got) != 0 {
+		t.Errorf("an attempt that is going well gives %v", got)
+	}
+}
+
+func FuzzReader(f *testing.F) {
+	f.Add("INFO: Setting up agent: a\nAgent discovery successful\nConnecting to h:1\n/ is invalid: 503\nreconnect rejected, sleeping\n\nConnected\nTerminated\n", uint8(3))
+	f.Add("login is not ready: 4\nresponse code=\njava -jar agent.jar [options...]\n", uint8(0))
+	f.Fuzz(func(t *testing.T, log string, size uint8) {
+		whole := readInPieces(log, len(log)+1)
+		if pieces := readInPieces(log, 1+int(size)); !slices.Equal(whole, pieces) {
+			t.Fatalf("%v whole, and %v in pieces", whole, pieces)
+		}
+		for _, event := range whole {
+			if len(event.Fault.Quote) > agentlog.LineLimit || event.Kind == agentlog.Disconnected && !strings.Contains(log, "Terminated") {
+				t.Fatalf("%q gives %v", log, event)
+			}
+		}
+	})
+}

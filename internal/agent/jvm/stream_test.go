@@ -1,0 +1,35 @@
+package jvm
+
+import (
+	"bytes"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/agentlog"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/logging"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/logging/redact"
+)
+
+// A daemon that a build has left behind may hold the pipe open.
+func TestTheLastLineIsReadWhileThePipeStaysOpen(t *testing.T) {
+	t.Parallel()
+	from, to, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var out bytes.Buffer
+	var events []agentlog.Event
+	sink := logging.NewSink(&out)
+	s := newStream(from, sink, redact.New("hunter2"), func(e agentlog.Event) { events = append(events, e) })
+	_, _ = to.WriteString("hunter2\nError: Unable to access jarfile a.jar")
+	s.exited(1)
+	if len(events) != 1 || events[0].Fault.Kind != agentlog.BadJar {
+		t.Errorf("events %v", events)
+	}
+	_ = to.Close()
+	<-s.ended
+	if sink.Flush(time.Minute); out.String() != "[redacted]\nError: Unable to access jarfile a.jar" {
+		t.Errorf("output %q", out.String())
+	}
+}

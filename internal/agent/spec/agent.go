@@ -1,0 +1,225 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/logging/redact"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
+)
+
+// Capability is the agent's X-Remoting-Capability header: a serialized Java
+// object, in base64, that lists the features of its channel.
+const Capability = "rO0ABXNyABpodWRzb24ucmVtb3RpbmcuQ2FwYWJpbGl0eQAAAAAAAAABAgABSgAEbWFza3hwAAAAAAAAAf4="
+
+// Mode is how the agent reaches the controller.
+type Mode string
+
+// The modes. Deprecated stands for -jnlpUrl, -connectTo and -tcp, which
+// preflight does not follow.
+const (
+	TCP        Mode = "TCP"
+	WebSocket  Mode = "WebSocket"
+	Direct     Mode = "direct"
+	Deprecated Mode = "deprecated"
+)
+
+// Agent is the one configuration that both preflight and Java get.
+type Agent struct {
+	Java Java
+	// Env is the environment for Java and for hooks: the container's, without the secret.
+	Env config.Env
+
+	Mode         Mode
+	Name, Secret Setting
+	URLs         []URL
+	// Address is the tunnel or the direct address. Its Source is empty if there is neither.
+	Address Address
+
+	WorkDir     Setting
+	InternalDir string
+	NeedWorkDir bool
+
+	Credentials, ProxyCredentials string
+	Headers                       http.Header
+	// Certificates, in DER, replace the trust store if there are any.
+	Certificates       [][]byte
+	NoCertificateCheck bool
+
+	NoReconnect      bool
+	NoReconnectAfter time.Duration
+	// OwnLogging is set when -loggingConfig may silence the agent after its first lines.
+	OwnLogging bool
+
+	// BadAddress is set if a problem hides where the agent would connect.
+	BadAddress bool
+
+	Secrets  redact.Secrets
+	Problems []cause.Problem
+	Warnings []string
+
+	options options
+}
+
+// Configure merges the variables, REMOTING_OPTS and the arguments.
+func Configure(args []string, env config.Env, caFile string, evaluate Evaluator) *Agent {
+	var p parser
+	p.variables(env)
+	if caFile != "" {
+		p.add(option{name: optCert, value: "@" + caFile, rank: fromVariable, source: "LAUNCHER_CA_FILE"})
+	}
+	p.remotingOpts(env, evaluate)
+	p.words(args, fromArguments, "the arguments")
+
+	a := &Agent{Java: JavaFrom(env), Headers: http.Header{}}
+	a.hideSecrets(&p, env)
+	p.merge()
+	p.resolveConflicts()
+	a.Certificates = p.certificates()
+	a.readValues(&p)
+	a.readMode(&p)
+	a.options, a.Problems, a.Warnings = p.options, p.problems, p.warnings
+	return a
+}
+
+// FromEnv reads the variables just for Env and Secrets. It opens no file and runs
+// no shell, so it cannot hang.
+func FromEnv(env config.Env) *Agent {
+	p, a := parser{skipFiles: true}, &Agent{Java: JavaFrom(env)}
+	p.variables(env)
+	p.remotingOpts(env, func(string) ([]string, error) { return nil, errors.ErrUnsupported })
+	a.hideSecrets(&p, env)
+	return a
+}
+
+// hideSecrets runs before the merge, since a secret that lost is still one.
+func (a *Agent) hideSecrets(p *parser, env config.Env) {
+	a.ProxyCredentials = a.Java.Properties()["proxyCredentials"]
+	secrets := slices.Concat(p.secrets, credentialSecrets(a.ProxyCredentials), urlSecrets(env["http_proxy"]))
+	var agentSecrets []string
+	for _, o := range p.options {
+		switch o.name {
+		case optSecret:
+			agentSecrets = append(agentSecrets, o.value)
+		case optURL, optJnlpURL:
+			secrets = append(secrets, urlSecrets(o.value)...)
+		}
+	}
+	a.Secrets, a.Env = redact.New(secrets...), ChildEnv(env, agentSecrets...)
+	if p.unread || slices.ContainsFunc(p.options, func(o option) bool { return o.rank == fromRemotingOpts && sensitive(o.name) }) {
+		delete(a.Env, "REMOTING_OPTS")
+	}
+}
+
+// readValues checks each value, and rewrites it in the form that the agent takes.
+func (a *Agent) readValues(p *parser) {
+	for i := range p.options {
+		o := &p.options[i]
+		value, err := a.readValue(*o)
+		a.BadAddress = a.BadAddress || err != nil && (o.name == optURL || o.name == optTunnel || o.name == optDirect)
+		switch {
+		case err == nil:
+			o.value = value
+		case sensitive(o.name):
+			p.problem(o.source+" is not valid", fmt.Sprintf("set %s to %v", o.source, err))
+		default:
+			p.problem(fmt.Sprintf("%s=%q is not valid", o.source, text.Excerpt(a.Secrets.String(o.value))),
+				fmt.Sprintf("set %s to %v", o.source, err))
+		}
+	}
+	all := p.options
+	a.Name, a.Secret, a.WorkDir = all.setting(optName), all.setting(optSecret), all.setting(optWorkDir)
+	a.InternalDir, a.Credentials = all.setting(optInternalDir).Value, all.setting(optCredentials).Value
+	a.NeedWorkDir, a.NoCertificateCheck = all.has(optNeedWorkDir), all.has(optNoCertCheck)
+	a.NoReconnect, a.OwnLogging = all.has(optNoReconnect), all.has(optLoggingConfig)
+}
+
+func (a *Agent) readValue(o option) (string, error) {
+	if o.name != optCert && strings.ContainsAny(o.value, "\x00\r\n") {
+		return "", errors.New("one line of text")
+	}
+	switch o.name {
+	case optURL:
+		u, err := parseURL(o.value)
+		if err != nil {
+			return "", err
+		}
+		a.URLs = append(a.URLs, URL{URL: u, Source: o.source})
+		return u.String(), nil
+	case optTunnel, optDirect:
+		address, err := parseAddress(o.value, o.name == optDirect)
+		address.Source = o.source
+		a.Address = address
+		return address.String(), err
+	case optNoReconnectAfter:
+		limit, err := parseReconnectLimit(o.value)
+		a.NoReconnectAfter = limit
+		return agentDuration(limit), err
+	case optHeader:
+		name, value, ok := strings.Cut(o.value, "=")
+		if !ok || name == "" {
+			return "", errors.New("NAME=VALUE")
+		}
+		a.Headers.Set(name, value)
+	case optProxyCredentials:
+		a.ProxyCredentials = o.value
+	}
+	return o.value, nil
+}
+
+// agentDuration writes d as the agent reads it: a whole number and one unit.
+func agentDuration(d time.Duration) string {
+	for _, unit := range []struct {
+		name string
+		size time.Duration
+	}{{"d", 24 * time.Hour}, {"h", time.Hour}, {"m", time.Minute}, {"s", time.Second}} {
+		if d%unit.size == 0 {
+			return fmt.Sprintf("%d%s", d/unit.size, unit.name)
+		}
+	}
+	return fmt.Sprintf("%dms", d.Milliseconds())
+}
+
+// NoSecret is the problem of a configuration without a secret.
+func NoSecret() cause.Problem {
+	return cause.Problem{What: "JENKINS_SECRET is not set", Fix: "set JENKINS_SECRET to the secret on the node's page in Jenkins"}
+}
+
+func (a *Agent) readMode(p *parser) {
+	all := p.options
+	switch {
+	case all.has(optJnlpURL) || all.has(optConnectTo) || all.has(optTCP) && !all.has(optURL) && !all.has(optDirect):
+		a.Mode = Deprecated
+		return
+	case all.has(optDirect):
+		a.Mode = Direct
+	case all.has(optWebSocket):
+		a.Mode = WebSocket
+	default:
+		a.Mode = TCP
+	}
+	if a.Mode == WebSocket && len(a.URLs) > 1 {
+		p.problem(fmt.Sprintf("WebSocket mode takes one URL, and there are %d", len(a.URLs)), "keep one "+a.URLs[0].Source)
+	}
+	if p.unread {
+		return
+	}
+	if a.Mode == Direct && !all.has(optIdentity) {
+		p.problem("JENKINS_INSTANCE_IDENTITY is not set", "direct mode needs the controller's X-Instance-Identity in JENKINS_INSTANCE_IDENTITY")
+	}
+	if a.Mode != Direct && !all.has(optURL) {
+		p.problem("JENKINS_URL is not set", `set JENKINS_URL to the controller's root URL, such as "http://jenkins:8080/"`)
+	}
+	if !all.has(optSecret) {
+		p.problems = append(p.problems, NoSecret())
+	}
+	if !all.has(optName) {
+		p.problem("JENKINS_AGENT_NAME is not set", `set JENKINS_AGENT_NAME to the node's name; the Kubernetes plugin sets these variables only in the container named "jnlp"`)
+	}
+}

@@ -1,0 +1,78 @@
+package spec
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/memfile"
+)
+
+// Command is the agent's part of Java's command line.
+type Command struct {
+	// Args follow the JVM's options.
+	Args []string
+	// Ignored names the options that this jar is too old for.
+	Ignored []string
+
+	files []memfile.File // what Args refer to; they live until Close, or as long as the Command
+}
+
+// Command writes the options as this jar takes them. Each sensitive
+// value becomes an "@file" in memory.
+func (a *Agent) Command() (*Command, error) {
+	version := a.Java.JarVersion()
+	c := &Command{Args: []string{"-jar", a.Java.Jar.Value}}
+	legacy := version.Before(firstWithName) && a.Mode != Deprecated
+	if legacy {
+		c.Args = []string{"-cp", a.Java.Jar.Value, "hudson.remoting.jnlp.Main", optHeadless}
+	}
+	var secret, name []string
+	for _, o := range a.options {
+		if sensitive(o.name) {
+			file, err := memfile.New(o.name, []byte(o.value))
+			if err != nil {
+				return nil, err
+			}
+			c.files = append(c.files, file)
+			o.value = "@" + file.Path
+		}
+		switch {
+		case o.name == optNoReconnectAfter && version.Before(firstWithNoReconnectAfter):
+			c.Ignored = append(c.Ignored, o.name) // the launcher's own clock takes over
+		case !legacy:
+			c.Args = append(c.Args, o.args()...)
+		case o.name == optSecret:
+			secret = []string{o.value}
+		case o.name == optName:
+			name = []string{o.value}
+		case o.name == optNoReconnect:
+			c.Args = append(c.Args, "-noreconnect")
+		case o.name == optNoCertCheck:
+			c.Args = append(c.Args, "-disableHttpsCertValidation")
+		case o.name != optHeadless:
+			c.Args = append(c.Args, o.args()...)
+		}
+	}
+	c.Args = slices.Concat(c.Args, secret, name)
+	return c, nil
+}
+
+func (o option) args() []string {
+	switch {
+	case o.verbatim != nil:
+		return o.verbatim
+	case formOf(o.name) == flag:
+		return []string{o.name}
+	case strings.HasPrefix(o.value, "@") && !sensitive(o.name):
+		return []string{o.name + "=" + o.value} // or the agent would read a file
+	default:
+		return []string{o.name, o.value}
+	}
+}
+
+// Close releases the files that Args refer to.
+func (c *Command) Close() {
+	for _, file := range c.files {
+		_ = file.Close() // it is in memory, so nothing can be lost
+	}
+}

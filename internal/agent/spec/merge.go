@@ -1,0 +1,95 @@
+package spec
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// merge keeps the occurrences that count, by each option's form.
+func (p *parser) merge() {
+	var merged options
+	for _, o := range p.options {
+		merged = slices.DeleteFunc(merged, func(earlier option) bool { return replaces(o, earlier) })
+		merged = append(merged, o)
+	}
+	p.options = merged
+}
+
+func replaces(later, earlier option) bool {
+	if later.name != earlier.name {
+		return false
+	}
+	switch formOf(later.name) {
+	case flag, single:
+		return true
+	case list:
+		return later.rank > earlier.rank || later.value == earlier.value
+	case set:
+		return later.name == optHeader && headerName(later.value) == headerName(earlier.value)
+	default:
+		return false
+	}
+}
+
+func headerName(header string) string {
+	name, _, _ := strings.Cut(header, "=")
+	return name
+}
+
+// resolveConflicts handles the options that the agent rejects together. The stronger
+// source wins. Between equals the mode wins where one is named first below,
+// and otherwise the user has to choose.
+func (p *parser) resolveConflicts() {
+	given := slices.Clone(p.options)
+	for _, pair := range []struct {
+		first, second string
+		firstWinsTie  bool
+	}{
+		{optJnlpURL, optDirect, false},
+		{optJnlpURL, optURL, false},
+		{optJnlpURL, optName, false},
+		{optJnlpURL, optTunnel, false},
+		{optJnlpURL, optWebSocket, false},
+		{optWebSocket, optDirect, false},
+		{optDirect, optURL, true},
+		{optWebSocket, optCredentials, false},
+		{optWebSocket, optNoKeepAlive, false},
+		{optDirect, optTunnel, true},
+		{optWebSocket, optTunnel, true},
+		{optCert, optNoCertCheck, false},
+		{optNoReconnect, optNoReconnectAfter, false},
+	} {
+		first, ok := p.options.find(pair.first)
+		second, both := p.options.find(pair.second)
+		switch {
+		case !ok || !both:
+		case first.rank > second.rank || first.rank == second.rank && pair.firstWinsTie:
+			p.drop(second, "it cannot be used with "+first.source)
+		case second.rank > first.rank:
+			p.drop(first, "it cannot be used with "+second.source)
+		default:
+			p.problem(fmt.Sprintf("%s cannot be used with %s", first.source, second.source),
+				fmt.Sprintf("remove %s or %s", first.source, second.source))
+		}
+	}
+
+	for _, pair := range [][2]string{
+		{optIdentity, optDirect}, {optProtocols, optDirect}, {optHeader, optWebSocket},
+		{optInternalDir, optWorkDir}, {optNeedWorkDir, optWorkDir},
+	} {
+		dependent, ok := p.options.find(pair[0])
+		switch {
+		case !ok || p.options.has(pair[1]):
+		case dependent.rank == fromVariable || given.has(pair[1]):
+			p.drop(dependent, "it needs "+pair[1])
+		default:
+			p.problem(dependent.source+" needs "+pair[1], fmt.Sprintf("add %s or remove %s", pair[1], pair[0]))
+		}
+	}
+}
+
+func (p *parser) drop(o option, why string) {
+	p.options = slices.DeleteFunc(p.options, func(other option) bool { return other.name == o.name })
+	p.warnings = append(p.warnings, fmt.Sprintf("ignoring %s: %s", o.source, why))
+}

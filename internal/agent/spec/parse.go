@@ -1,0 +1,213 @@
+package spec
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/files"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
+)
+
+const argumentFileLimit = 1 << 20
+
+// parser collects the options of all sources, weakest first.
+type parser struct {
+	options  options
+	secrets  []string
+	problems []cause.Problem
+	warnings []string
+	// unread is set when a source could not be read, so that what is missing may be in it.
+	unread bool
+	// skipFiles leaves argument files unopened.
+	skipFiles bool
+}
+
+func (p *parser) problem(what, fix string) {
+	p.problems = append(p.problems, cause.Problem{What: what, Fix: fix})
+}
+
+func (p *parser) add(o option) {
+	if sensitive(o.name) {
+		p.secrets = append(p.secrets, secretsOf(o)...)
+	}
+	if o.value != "" || formOf(o.name) <= flag {
+		p.options = append(p.options, o)
+	}
+}
+
+func (p *parser) variables(env config.Env) {
+	for _, v := range [][2]string{
+		{"JENKINS_SECRET", optSecret},
+		{"JENKINS_AGENT_NAME", optName},
+		{"JENKINS_NAME", optName},
+		{"JENKINS_TUNNEL", optTunnel},
+		{"JENKINS_URL", optURL},
+		{"JENKINS_AGENT_WORKDIR", optWorkDir},
+		{"JENKINS_WEB_SOCKET", optWebSocket},
+		{"JENKINS_DIRECT_CONNECTION", optDirect},
+		{"JENKINS_PROTOCOLS", optProtocols},
+		{"JENKINS_INSTANCE_IDENTITY", optIdentity},
+	} {
+		o := option{name: v[1], value: env.Get(v[0]), rank: fromVariable, source: v[0]}
+		switch {
+		case o.value == "":
+		case formOf(o.name) == flag:
+			p.flag(o)
+		case o.value[0] == '@':
+			o.value = strings.Join(p.argumentFile(o.value, o.source), " ")
+			p.add(o)
+		default:
+			p.add(o)
+		}
+	}
+}
+
+// flag takes an option without a value, or with a boolean one.
+func (p *parser) flag(o option) {
+	on, err := config.ParseBool(o.value)
+	switch {
+	case on || o.value == "":
+		o.value = ""
+		p.add(o)
+	case err != nil:
+		p.problem(fmt.Sprintf("%s=%q is not valid", o.source, text.Excerpt(o.value)), fmt.Sprintf("set %s to %v", o.source, err))
+	default:
+		p.options = slices.DeleteFunc(p.options, func(earlier option) bool { return earlier.name == o.name })
+	}
+}
+
+// Evaluator has a shell turn the value of REMOTING_OPTS into words.
+type Evaluator func(value string) ([]string, error)
+
+func (p *parser) remotingOpts(env config.Env, evaluate Evaluator) {
+	value := text.Trim(string(text.Decode([]byte(env["REMOTING_OPTS"]))))
+	if inner := text.Value(value); strings.HasPrefix(inner, "-") {
+		value = inner
+	}
+	words, err := splitWords(value, env["HOME"])
+	if strings.ContainsAny(value, "$`") {
+		words, err = evaluate(value)
+	}
+	if err != nil { // the value may hold secrets that were never recognised
+		p.unread = true
+		p.problem(fmt.Sprintf("cannot read REMOTING_OPTS: %v", err),
+			"write REMOTING_OPTS as shell words, with each quote closed; $ and ` need bash or sh in the image")
+		return
+	}
+	p.words(words, fromRemotingOpts, "REMOTING_OPTS")
+}
+
+// argumentFile returns the lines of the file that an "@file" word names.
+func (p *parser) argumentFile(word, where string) []string {
+	if p.skipFiles {
+		return nil
+	}
+	data, err := files.Read(word[1:], argumentFileLimit)
+	if err != nil {
+		p.unread = true
+		p.problem(fmt.Sprintf("cannot read %q (%s): %v", text.Excerpt(word), where, err), "mount that file, or correct its path in "+where)
+	}
+	var lines []string
+	for line := range strings.Lines(string(text.Decode(data))) {
+		if line = text.Trim(line); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// expand replaces each "@file" by its lines. The file after -cert is a
+// certificate, which the agent would mistake for arguments.
+func (p *parser) expand(words []string, where string) []string {
+	var expanded []string
+	for _, word := range words {
+		word = text.Trim(word)
+		if !strings.HasPrefix(word, "@") || len(expanded) > 0 && expanded[len(expanded)-1] == optCert {
+			expanded = append(expanded, word)
+		} else if lines := p.argumentFile(word, where); len(lines) > 0 {
+			expanded = append(expanded, lines...)
+		} else {
+			expanded = append(expanded, "") // an empty file must not make the next option a value
+		}
+	}
+	return expanded
+}
+
+// words parses the words of one source.
+func (p *parser) words(words []string, from rank, where string) {
+	words = p.expand(words, where)
+	for _, word := range words {
+		if LooksSecret(word) {
+			p.secrets = append(p.secrets, word)
+		}
+	}
+	var positional []string
+	for i := 0; i < len(words); i++ {
+		word := words[i]
+		if !strings.HasPrefix(word, "-") {
+			if word != "" {
+				positional = append(positional, word)
+			}
+			continue
+		}
+		name, value, joined := word, "", false
+		if at := strings.IndexAny(word, "= "); at > 0 {
+			name, value, joined = word[:at], text.Value(word[at+1:]), true
+		}
+		o := option{name: canonical(name), value: value, rank: from, source: name + " in " + where}
+		switch form := formOf(o.name); {
+		case form == unknown:
+			o.value, o.verbatim = "", []string{word}
+			// Bare words come in a pair, so an odd one belongs to the option.
+			if !joined && bareWords(words[i+1:])%2 == 1 {
+				i++
+				o.verbatim = append(o.verbatim, words[i])
+			}
+			p.add(o)
+		case form == flag:
+			p.flag(o)
+		case joined:
+			p.add(o)
+		case i+1 < len(words) && formOf(canonical(words[i+1])) == unknown:
+			i++
+			o.value = text.Value(words[i])
+			p.add(o)
+		default:
+			p.problem(o.source+" has no value", "put a value after "+name)
+		}
+	}
+	p.positional(positional, from, where)
+}
+
+// bareWords counts the words before the next option.
+func bareWords(words []string) int {
+	if n := slices.IndexFunc(words, func(w string) bool { return w == "" || w[0] == '-' }); n >= 0 {
+		return n
+	}
+	return len(words)
+}
+
+func (p *parser) positional(words []string, from rank, where string) {
+	switch len(words) {
+	case 0:
+	case 2:
+		p.add(option{name: optSecret, value: text.Value(words[0]), rank: from, source: "the first word of " + where})
+		p.add(option{name: optName, value: text.Value(words[1]), rank: from, source: "the second word of " + where})
+	default: // any of them may be the secret
+		p.unread = true
+		p.problem(fmt.Sprintf("found %s outside any option in %s", text.Count(len(words), "word"), where),
+			"give exactly SECRET NAME there, or no bare words at all")
+	}
+}
+
+// AgentQuery returns -help or -version if the arguments ask the agent for just that.
+func AgentQuery(args []string) (string, bool) {
+	i := slices.IndexFunc(args, func(arg string) bool { return arg == optHelp || arg == optVersion })
+	if i < 0 {
+		return "", false
+	}
+	return args[i], true
+}

@@ -1,0 +1,50 @@
+package spec
+
+import (
+	"errors"
+	"strings"
+)
+
+// splitWords splits a value as a shell would, without expanding anything but a
+// leading "~/".
+func splitWords(s, home string) ([]string, error) {
+	var words []string
+	var word []byte
+	var quote byte
+	inWord := false
+	for i := 0; i < len(s); i++ {
+		c := s[i]
+		switch {
+		case quote != 0 && c == quote:
+			quote = 0
+		case c == '\\' && i+1 < len(s) && (quote == 0 || quote == '"' && strings.IndexByte("\"\\\n", s[i+1]) >= 0):
+			i++
+			if s[i] != '\n' {
+				word, inWord = append(word, s[i]), true
+			}
+		case quote != 0:
+			word = append(word, c)
+		case c == '"' || c == '\'':
+			quote, inWord = c, true
+		case strings.IndexByte(" \t\r\n", c) >= 0:
+			if inWord {
+				words, word, inWord = append(words, string(word)), word[:0], false
+			}
+		case c == '#' && !inWord:
+			for i < len(s) && s[i] != '\n' {
+				i++
+			}
+		case !inWord && home != "" && strings.HasPrefix(s[i:], "~/"):
+			word, inWord = append(word, home...), true
+		default:
+			word, inWord = append(word, c), true
+		}
+	}
+	if quote != 0 {
+		return nil, errors.New("a quote is not closed")
+	}
+	if inWord {
+		words = append(words, string(word))
+	}
+	return words, nil
+}

@@ -1,0 +1,186 @@
+package supervise
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/agentlog"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+)
+
+const (
+	// An attempt with no outcome is looked into after stallAfter, and again at
+	// that interval. After hangAfter it costs the JVM its life.
+	stallAfter = 30 * time.Second
+	hangAfter  = 2 * time.Minute
+	// agentPause is the agent's longest sleep between two attempts.
+	agentPause = 10 * time.Second
+	// A JVM that dies later than this has not died of its start-up archive.
+	archiveSuspicion = 10 * time.Second
+	// A connection that fails on a class within this time, and ends within it again, is none.
+	incompatibleWithin = 30 * time.Second
+)
+
+func (m *Machine) logged(event agentlog.EventKind, c cause.Cause) {
+	j := &m.jvm
+	if !c.Failed() { // the agent's own code runs
+		j.archive = archiveCleared
+	}
+	switch event {
+	case agentlog.Readable:
+		if j.log = readable; j.hasLimits() && !m.limits.OwnLogging {
+			j.openAttempt(m.now)
+		}
+	case agentlog.Attempting:
+		if j.lastFailure = (cause.Cause{}); j.hasLimits() {
+			j.openAttempt(m.now)
+		}
+	case agentlog.AttemptFailed:
+		if j.link != connected {
+			j.lastFailure = c
+		}
+		if j.hasLimits() {
+			m.failed(c)
+		}
+	case agentlog.Connected:
+		m.connected()
+	case agentlog.Incompatible:
+		if m.now.Sub(j.connectedAt) <= incompatibleWithin {
+			j.incompatible = failure{m.now, c}
+		}
+	case agentlog.Disconnected:
+		m.disconnected()
+	case agentlog.Dismissed:
+		j.closeAttempt()
+		j.intent = dismissed
+	case agentlog.BailedOut:
+		if j.intent == retrying {
+			j.intent = bailedOut
+		}
+	}
+}
+
+func (m *Machine) connected() {
+	j := &m.jvm
+	j.closeAttempt()
+	j.link, j.connectedAt, j.tenure = connected, m.now, stays
+	if j.intent == bailedOut {
+		j.intent = retrying
+	}
+	m.trialDue, m.hangs, m.standing = time.Time{}, 0, cause.Cause{}
+	m.do(Up, j.preflight)
+	j.preflight = cause.Cause{}
+}
+
+func (m *Machine) disconnected() {
+	j := &m.jvm
+	if j.link != connected {
+		return
+	}
+	j.link = disconnected
+	j.closeAttempt()
+	if j.intent != dismissed {
+		m.do(Down, cause.Cause{})
+	}
+	if !j.incompatible.cause.Failed() || m.now.Sub(j.incompatible.at) > incompatibleWithin {
+		m.clocks = clocks{began: m.now, reconnecting: true}
+		m.backoff.Reset()
+	} else if j.hasLimits() {
+		j.lastFailure = j.incompatible.cause
+		m.judge(failure{m.now, j.incompatible.cause}, cause.Cause{})
+	}
+}
+
+// failed takes a failure that Java has just logged.
+func (m *Machine) failed(c cause.Cause) {
+	j := &m.jvm
+	j.openAttempt(m.now.Add(agentPause))
+	if c.Reason == cause.IncompatibleAgent { // over WebSocket it connects all the same, until Jenkins drops it
+		j.incompatible = failure{m.now, c}
+	}
+	if j.queued.cause.Failed() && j.queued.cause.Reason != c.Reason {
+		m.clocks.refusedAt = time.Time{} // the outcome that is dropped here may have been another
+	}
+	j.queued = failure{m.now, c}
+	m.resume()
+}
+
+// resume goes on with what waited for a diagnosis: the next failure, then the exit.
+func (m *Machine) resume() {
+	j := &m.jvm
+	for m.phase == running && !j.diagnosing.cause.Failed() {
+		next := j.queued
+		j.queued = failure{}
+		switch c := next.cause; {
+		case c.FromJenkins() || c.Immediate() || c.Reason == cause.IncompatibleAgent:
+			m.judge(next, cause.Cause{})
+		case c.Failed():
+			j.diagnosing, j.attempt = next, attemptOpen
+			m.do(Diagnose, c)
+		case j.crash.Failed():
+			m.exited()
+		default:
+			return
+		}
+	}
+}
+
+// checked takes the result of a check that ran beside the JVM.
+func (m *Machine) checked(found cause.Cause) {
+	j := &m.jvm
+	switch f := j.diagnosing; {
+	case f.cause.Failed():
+		j.diagnosing = failure{}
+		m.judge(f, found)
+		m.resume()
+	case j.attempt != attemptProbed: // an outcome came first
+	case found.Failed() && !found.Immediate():
+		j.openAttempt(m.now)
+		m.judge(failure{m.now, found}, cause.Cause{})
+	case m.now.Sub(j.attemptAt) < hangAfter:
+		j.attempt, j.nextProbe = attemptOpen, j.nextProbe.Add(stallAfter)
+	default:
+		m.hung()
+	}
+}
+
+// hung replaces a JVM whose attempt never ends. If its successor hangs as well,
+// that is Java's failure like any other.
+func (m *Machine) hung() {
+	c := cause.Cause{
+		Reason:  cause.Unreachable,
+		Message: "the agent's attempt to connect had no outcome in 2 minutes, although preflight does not fail",
+		Hint:    "something on the way drops packets or holds the connection; check JENKINS_URL, JENKINS_TUNNEL and network policies, and SIGQUIT shows where Java waits",
+	}
+	m.hangs++
+	m.clocks.fail(m.now, c)
+	if m.hangs > 1 && m.clocks.expired(m.limits) {
+		m.giveUp(c)
+		return
+	}
+	m.report(c)
+	m.stop()
+}
+
+// judge judges a failure of Java's own. Nothing else ends an agent that runs.
+func (m *Machine) judge(f failure, found cause.Cause) {
+	j := &m.jvm
+	c := cmp.Or(found, f.cause)
+	// Where Java proves that preflight sees another world, Java stays.
+	if c.FromJenkins() || f.cause.Outage && !c.Outage {
+		j.tenure = stays
+	}
+	c.Outage = c.Outage || f.cause.Outage
+	m.clocks.fail(f.at, c)
+	switch {
+	case c.Immediate() && j.link == neverConnected:
+		m.end(c)
+	case m.clocks.expired(m.limits) || m.clocks.refusalExpired(m.limits) || m.limits.NoReconnect && !m.limits.WebSocket:
+		m.giveUp(c)
+	default:
+		m.report(c)
+		if j.tenure == onTrial && !j.crash.Failed() {
+			m.stop()
+		}
+	}
+}

@@ -1,0 +1,180 @@
+package supervise
+
+import (
+	"fmt"
+	"syscall"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
+)
+
+const (
+	// Java gets a trial after this long of failed preflight, and again at
+	// intervals, so that a preflight that is wrong delays it only so much.
+	firstTrial = 10 * time.Second
+	nextTrial  = 2 * time.Minute
+)
+
+// Machine follows one agent from its start to its verdict.
+type Machine struct {
+	limits  Limits
+	backoff backoff.BackOff
+
+	now     time.Time
+	actions []Action
+
+	phase       phase
+	termination termination
+	signal      syscall.Signal
+	clocks      clocks
+	jvm         jvm
+	check       int         // the ID of the latest check
+	pauseEnds   time.Time   // while backingOff
+	trialDue    time.Time   // zero unless preflight is failing
+	standing    cause.Cause // the last failure since the last connection
+	restarts    int
+	hangs       int // JVMs in a row that were stopped for hanging
+}
+
+// New returns a machine whose clocks start at now.
+func New(now time.Time, limits Limits, pauses backoff.BackOff) *Machine {
+	return &Machine{limits: limits, backoff: pauses, clocks: clocks{began: now}, pauseEnds: now}
+}
+
+// Deadline returns when the machine next needs a Tick, if it does.
+func (m *Machine) Deadline() (time.Time, bool) {
+	switch {
+	case m.termination == catchingUp:
+	case m.phase == backingOff:
+		return m.pauseEnds, true
+	case m.phase == running && m.jvm.attempt == attemptOpen && !m.jvm.diagnosing.cause.Failed():
+		return m.jvm.nextProbe, true
+	}
+	return time.Time{}, false
+}
+
+// Handle takes an event and returns what to do about it.
+func (m *Machine) Handle(now time.Time, e Event) []Action {
+	m.now, m.actions = now, nil
+	deadline, timed := m.Deadline()
+	switch {
+	case m.phase == ended:
+	case e.Kind == Signalled || m.termination == catchingUp:
+		m.terminate(e)
+	case e.Kind == StartedWithArchive:
+		m.jvm.archive = archiveSuspect
+	case e.Kind == StartFailed:
+		m.end(e.Cause)
+	case e.Kind == Tick && timed && !now.Before(deadline):
+		m.tick()
+	case e.Kind == Checked && e.ID == m.check && m.phase == probing:
+		m.probed(e.Cause)
+	case e.Kind == Checked && e.ID == m.check && m.phase == running:
+		m.checked(e.Cause)
+	case e.Kind == Logged && m.phase == running:
+		m.logged(e.Log, e.Cause)
+	case e.Kind == Exited && m.phase == running:
+		m.died(e.Cause)
+	case e.Kind == Exited && m.phase == stopping:
+		m.backOff()
+	}
+	return m.actions
+}
+
+// Link returns the state of the connection.
+func (m *Machine) Link() state.Link {
+	switch {
+	case m.jvm.link == connected:
+		return state.Connected
+	case m.clocks.reconnecting:
+		return state.Reconnecting
+	}
+	return state.Connecting
+}
+
+func (m *Machine) report(c cause.Cause) {
+	m.standing = c
+	m.do(Report, c)
+}
+
+func (m *Machine) do(kind ActionKind, c cause.Cause) {
+	if kind == Probe || kind == Diagnose {
+		m.check++
+	}
+	m.actions = append(m.actions, Action{Kind: kind, ID: m.check, Cause: c})
+}
+
+func (m *Machine) tick() {
+	if m.phase == backingOff {
+		m.phase = probing
+	} else {
+		m.jvm.attempt = attemptProbed
+	}
+	m.do(Probe, cause.Cause{})
+}
+
+// probed takes the result of the preflight before a JVM.
+func (m *Machine) probed(c cause.Cause) {
+	switch {
+	case c.Immediate():
+		m.end(c)
+		return
+	case !c.Failed():
+		m.trialDue = time.Time{}
+		m.start(Start, c)
+		return
+	}
+	m.clocks.fail(m.now, c)
+	m.report(c)
+	if m.trialDue.IsZero() {
+		m.trialDue = m.pauseEnds.Add(firstTrial) // from when this probe began
+	}
+	if m.clocks.expired(m.limits) || !m.now.Before(m.trialDue) {
+		m.trialDue = m.now.Add(nextTrial)
+		m.start(Trial, c)
+		return
+	}
+	m.backOff()
+}
+
+func (m *Machine) start(kind ActionKind, preflight cause.Cause) {
+	m.phase, m.jvm = running, jvm{startedAt: m.now, preflight: preflight}
+	if kind == Trial {
+		m.jvm.tenure = onTrial
+	}
+	m.do(kind, preflight)
+}
+
+// backOff pauses before the next probe, but not past a trial or a limit.
+func (m *Machine) backOff() {
+	m.phase, m.jvm = backingOff, jvm{}
+	m.pauseEnds = m.now.Add(m.backoff.NextBackOff())
+	if m.trialDue.IsZero() {
+		return
+	}
+	if m.trialDue.Before(m.pauseEnds) {
+		m.pauseEnds = m.trialDue
+	}
+	if left, limited := m.clocks.left(m.limits); limited && m.clocks.observed.Add(left).Before(m.pauseEnds) {
+		m.pauseEnds = m.clocks.observed.Add(left)
+	}
+}
+
+func (m *Machine) stop() {
+	m.phase = stopping
+	m.do(Stop, cause.Cause{})
+}
+
+func (m *Machine) end(c cause.Cause) {
+	m.phase = ended
+	m.do(End, c)
+}
+
+func (m *Machine) giveUp(c cause.Cause) {
+	c.Message += fmt.Sprintf("; gave up after %.0fs and %s", m.now.Sub(m.clocks.began).Seconds(), text.Count(max(m.clocks.attempts, 1), "attempt"))
+	m.end(c)
+}

@@ -1,0 +1,126 @@
+package hooks
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/logging"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/files"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/memfile"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
+	"github.com/jnlp-launcher/jnlp-launcher/signals"
+)
+
+// The largest script whose line ends are repaired, and the largest binary that
+// runs without the execute bit. Both are copied into memory.
+const (
+	scriptLimit = 1 << 20
+	binaryLimit = 64 << 20
+)
+
+// Runner runs hooks.
+type Runner struct {
+	Init     *signals.Init
+	Log      *logging.Log
+	Settings *config.Settings
+	// Env is the container's environment, without the secret.
+	Env config.Env
+}
+
+// Run runs all hooks, one at a time, until ctx ends. It reports whether all succeeded.
+func (r Runner) Run(ctx context.Context, reason string) bool {
+	listing := List(r.Settings)
+	for _, skipped := range listing.Skipped {
+		r.Log.Info().Msg("no hook: " + skipped)
+	}
+	for _, fault := range listing.Faults {
+		r.Log.Warn().Msg(fault)
+	}
+	ok := len(listing.Faults) == 0
+	for _, hook := range listing.Hooks {
+		ok = r.one(ctx, hook, reason) && ok
+	}
+	return ok
+}
+
+func (r Runner) one(all context.Context, hook Hook, reason string) bool {
+	if all.Err() != nil {
+		r.Log.Warn().Hook(hook.Name).Hint("shorten the hooks before it, or raise LAUNCHER_SHUTDOWN_TIMEOUT").Msg("skipped, as no time is left")
+		return false
+	}
+	began := time.Now()
+	ctx, cancel := context.WithTimeout(all, time.Duration(r.Settings.HookTimeout))
+	defer cancel()
+	deadline, _ := ctx.Deadline()
+	// To timeout(1) and curl, 0 means no limit.
+	seconds := strconv.Itoa(max(int(deadline.Sub(began).Seconds()), 1))
+	env := config.ParseEnv(append(r.Env.Pairs(), "CLEANUP_REASON="+reason, "CLEANUP_SECONDS="+seconds))
+
+	code, err := r.execute(ctx, hook, env)
+	took := time.Since(began).Round(time.Millisecond)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		limit := "LAUNCHER_HOOK_TIMEOUT"
+		if all.Err() != nil {
+			limit = "LAUNCHER_SHUTDOWN_TIMEOUT"
+		}
+		r.Log.Warn().Hook(hook.Name).Hint("make it faster, or raise "+limit).Msgf("timed out, and was killed after %s", took)
+	case err != nil:
+		r.Log.Warn().Hook(hook.Name).Msgf("failed: %v", err)
+	case code != 0:
+		r.Log.Warn().Hook(hook.Name).Int("exitCode", code).Seconds("seconds", took).Msgf("failed with status %d after %s", code, took)
+	default:
+		r.Log.Info().Hook(hook.Name).Seconds("seconds", took).Msgf("done in %s", took)
+	}
+	return err == nil && code == 0
+}
+
+func (r Runner) execute(ctx context.Context, hook Hook, env config.Env) (int, error) {
+	if missing := hook.Missing(); missing != "" {
+		return 0, fmt.Errorf("it needs %s, which this container does not have", missing)
+	}
+	args := slices.Clone(hook.interpreter)
+	if hook.path != "" {
+		path := hook.path
+		if repaired := hook.repaired(); repaired != nil {
+			file, err := memfile.New(hook.Name, repaired)
+			if err != nil {
+				return 0, err
+			}
+			defer file.Close()
+			path = file.Path
+		}
+		args = append(args, path)
+	}
+	program := args[0]
+	if found, err := proc.LookPath(program); err == nil { // as in "#!bash"
+		program = found
+	}
+	output := r.Log.Lines(func(line string) { r.Log.Info().Hook(hook.Name).Msg(line) })
+	return r.Init.Run(ctx, signals.Command{Path: program, Args: args, Env: env.Pairs()}, output)
+}
+
+// repaired returns what to run in place of the hook's file, or nil if that runs as it is.
+func (h Hook) repaired() []byte {
+	if h.interpreter == nil {
+		if unix.Access(h.path, unix.X_OK) == nil {
+			return nil
+		}
+		binary, _ := files.Read(h.path, binaryLimit) // on an error, starting the file itself tells why
+		return binary
+	}
+	script, _ := files.Read(h.path, scriptLimit)
+	if unixed := text.Decode(script); !bytes.Equal(unixed, script) && bytes.IndexByte(script, 0) < 0 { // a NUL marks a binary payload
+		return append(unixed, '\n')
+	}
+	return nil
+}

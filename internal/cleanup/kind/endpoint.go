@@ -1,0 +1,119 @@
+// Package kind removes nested kind clusters over the Docker Engine API.
+package kind
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/files"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
+)
+
+// endpoint is where a daemon may listen.
+type endpoint struct {
+	network, address string
+	tls              *tls.Config
+	// configured is set if DOCKER_HOST names it, so that a daemon is expected there.
+	configured bool
+}
+
+func (e endpoint) String() string {
+	return e.network + "://" + e.address
+}
+
+// endpoints returns DOCKER_HOST, else the usual sockets that exist. command is
+// a sidecar's, which may tell its daemon where to listen.
+func endpoints(env config.Env, command []string) ([]endpoint, error) {
+	if host := env.Get("DOCKER_HOST"); host != "" {
+		e, err := parseHost(host, env)
+		if err != nil {
+			return nil, fmt.Errorf("cannot use DOCKER_HOST=%q: %w", text.Excerpt(host), err)
+		}
+		return []endpoint{e}, nil
+	}
+	runtime := cmp.Or(env.Get("XDG_RUNTIME_DIR"), "/run/user/"+strconv.Itoa(os.Getuid()))
+	var found []endpoint
+	var seen []fs.FileInfo
+	for _, path := range append(commandSockets(command),
+		"/var/run/docker.sock", runtime+"/docker.sock", "/run/podman/podman.sock", runtime+"/podman/podman.sock") {
+		info, err := os.Stat(path)
+		if err == nil && !slices.ContainsFunc(seen, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
+			found, seen = append(found, endpoint{network: "unix", address: path}), append(seen, info)
+		}
+	}
+	return found, nil
+}
+
+// commandSockets finds the sockets of -H and --host.
+func commandSockets(command []string) []string {
+	var paths []string
+	for _, word := range strings.Fields(strings.Join(command, " ")) {
+		flag, path, ok := strings.Cut(word, "unix://")
+		if ok && slices.Contains([]string{"", "-H", "-H=", "--host="}, flag) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func parseHost(host string, env config.Env) (endpoint, error) {
+	if path, ok := strings.CutPrefix(host, "unix://"); ok {
+		return endpoint{network: "unix", address: cmp.Or(path, "/var/run/docker.sock"), configured: true}, nil
+	}
+	if strings.HasPrefix(host, "/") {
+		return endpoint{network: "unix", address: host, configured: true}, nil
+	}
+	if !strings.Contains(host, "://") {
+		host = "tcp://" + host
+	}
+	u, err := url.Parse(host)
+	if err != nil || !slices.Contains([]string{"tcp", "http", "https"}, u.Scheme) {
+		return endpoint{}, errors.New("it must be unix://PATH or tcp://HOST:PORT")
+	}
+	e, port := endpoint{network: "tcp", configured: true}, "2375"
+	if e.tls, err = clientTLS(u, env); e.tls != nil {
+		port = "2376"
+	}
+	e.address = net.JoinHostPort(cmp.Or(u.Hostname(), "localhost"), cmp.Or(u.Port(), port))
+	return e, err
+}
+
+// clientTLS reads the variables of the docker command. Like the entrypoint of
+// the official docker image, it also takes the client certificate that a dind
+// container has left in DOCKER_TLS_CERTDIR.
+func clientTLS(host *url.URL, env config.Env) (*tls.Config, error) {
+	dir, verify := env.Get("DOCKER_CERT_PATH"), env.Get("DOCKER_TLS_VERIFY") != "" || host.Scheme == "https"
+	if shared := env.Get("DOCKER_TLS_CERTDIR"); dir == "" && shared != "" && host.Port() != "2375" {
+		if _, err := os.Stat(filepath.Join(shared, "client", "cert.pem")); err == nil {
+			dir, verify = filepath.Join(shared, "client"), true
+		}
+	}
+	if !verify && env.Get("DOCKER_TLS") == "" {
+		return nil, nil //nolint:nilnil // no TLS
+	}
+	dir = cmp.Or(dir, env.Get("DOCKER_CONFIG"), filepath.Join(env.Get("HOME"), ".docker"))
+	c := &tls.Config{InsecureSkipVerify: !verify} //nolint:gosec // DOCKER_TLS without DOCKER_TLS_VERIFY asks for that
+	if ca, err := files.Read(filepath.Join(dir, "ca.pem"), 1<<20); err == nil {
+		c.RootCAs = x509.NewCertPool()
+		c.RootCAs.AppendCertsFromPEM(text.Decode(ca))
+	}
+	cert, err := tls.LoadX509KeyPair(filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem"))
+	if err == nil {
+		c.Certificates = []tls.Certificate{cert}
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("cannot load the client certificate in %s: %w", dir, err)
+	}
+	return c, nil
+}

@@ -1,0 +1,189 @@
+package kind
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/retry"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
+)
+
+const (
+	// A daemon that cannot list its containers in this time will not remove any.
+	listTimeout = 5 * time.Second
+	listRetries = 2
+	// parallel bounds the connections to a daemon that lists absurdly many nodes.
+	parallel = 64
+)
+
+// Remover finds and removes clusters.
+type Remover struct {
+	Env config.Env
+	// Command is the sidecar's command, if there is one.
+	Command []string
+	// Named clusters are removed from any daemon. Without any, the daemon must be the pod's own.
+	Named config.Globs
+	// Account names the pod.
+	Account kube.Account
+}
+
+// Finding is what became of one daemon.
+type Finding struct {
+	Daemon string
+	// Ours are the clusters to remove, and Left the others.
+	Ours, Left []string
+	Nodes      int
+	// Unproven says why the daemon is not proven to be this pod's.
+	Unproven string
+	Err      error
+}
+
+// Inspect says what Remove would do, and changes nothing.
+func (r Remover) Inspect(ctx context.Context) []Finding {
+	return r.each(func(e *engine) Finding {
+		f, _ := r.find(ctx, e, true)
+		return f
+	})
+}
+
+// Remove removes all nodes at once, and retries until a listing shows none, or ctx ends.
+func (r Remover) Remove(ctx context.Context) []Finding {
+	return r.each(func(e *engine) Finding {
+		f, nodes := r.find(ctx, e, false)
+		if len(nodes) == 0 {
+			return f
+		}
+		err := retry.Until(ctx, pauses(), func() error {
+			failed := removeAll(ctx, e, nodes)
+			listed, err := e.nodes(ctx)
+			if err != nil {
+				return final(cmp.Or(failed, err))
+			}
+			if nodes, _ = r.split(listed); len(nodes) > 0 {
+				return cmp.Or(failed, fmt.Errorf("it still lists %s", text.Count(len(nodes), "node")))
+			}
+			return nil
+		})
+		if err != nil {
+			f.Err = fmt.Errorf("cannot remove %s from %s: %w", Describe(f.Ours), e, err)
+		}
+		return f
+	})
+}
+
+// each works on all daemons at once. It leaves out a socket that nobody
+// listens on, unless it was configured.
+func (r Remover) each(work func(*engine) Finding) []Finding {
+	all, err := endpoints(r.Env, r.Command)
+	if err != nil {
+		return []Finding{{Err: err}}
+	}
+	findings := make([]Finding, len(all))
+	var daemons sync.WaitGroup
+	for i, at := range all {
+		daemons.Go(func() {
+			e := newEngine(at)
+			defer e.transport.CloseIdleConnections()
+			if f := work(e); at.configured || !absent(f.Err) || f.Nodes > 0 {
+				findings[i] = f
+			}
+		})
+	}
+	daemons.Wait()
+	return slices.DeleteFunc(findings, func(f Finding) bool { return f.Daemon == "" })
+}
+
+// find returns the nodes that may be removed.
+func (r Remover) find(ctx context.Context, e *engine, alwaysProve bool) (Finding, []node) {
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	f := Finding{Daemon: e.String()}
+	var listed []node
+	err := retry.Until(ctx, backoff.WithMaxRetries(pauses(), listRetries), func() (err error) {
+		if listed, err = e.nodes(ctx); err == nil && len(r.Named) == 0 && (len(listed) > 0 || alwaysProve) {
+			f.Unproven, err = e.unproven(ctx, r.Account.Pod().Name)
+		}
+		return final(err)
+	})
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = errors.New("no answer in time")
+	}
+	if err != nil {
+		f.Err = fmt.Errorf("cannot look for kind clusters on %s: %w", e, err)
+		return f, nil
+	}
+	ours, left := r.split(listed)
+	if f.Unproven != "" {
+		ours, left = nil, ours
+	}
+	f.Ours, f.Left, f.Nodes = clusters(ours), clusters(left), len(ours)
+	return f, ours
+}
+
+func (r Remover) split(nodes []node) (ours, left []node) {
+	for _, n := range nodes {
+		if len(r.Named) == 0 || r.Named.Match(n.cluster()) {
+			ours = append(ours, n)
+		} else {
+			left = append(left, n)
+		}
+	}
+	return ours, left
+}
+
+// removeAll retries each node by itself, so that one that hangs holds up no other.
+func removeAll(ctx context.Context, e *engine, nodes []node) error {
+	errs, slots := make([]error, len(nodes)), make(chan struct{}, parallel)
+	var removals sync.WaitGroup
+	for i, n := range nodes {
+		slots <- struct{}{}
+		removals.Go(func() {
+			errs[i] = retry.Until(ctx, pauses(), func() error { return final(e.remove(ctx, n)) })
+			<-slots
+		})
+	}
+	removals.Wait()
+	return cmp.Or(errs...)
+}
+
+func pauses() backoff.BackOff {
+	return retry.Backoff(20*time.Millisecond, 250*time.Millisecond)
+}
+
+// final stops the retries when the daemon is gone.
+func final(err error) error {
+	if absent(err) {
+		return backoff.Permanent(err)
+	}
+	return err
+}
+
+func clusters(nodes []node) []string {
+	var names []string
+	for _, n := range nodes {
+		names = append(names, n.cluster())
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Describe names clusters in a sentence.
+func Describe(names []string) string {
+	return fmt.Sprintf("%s (%s)", text.Count(len(names), "kind cluster"), text.Excerpt(strings.Join(names, ", ")))
+}
+
+// UnprovenHint says how to have clusters removed from a daemon that is not proven to be the pod's.
+const UnprovenHint = "name the clusters to remove in LAUNCHER_KIND_CLUSTERS; for a daemon in another container of this pod, set POD_NAME or run it under jnlp-launcher sidecar"
+
+// FailureHint is for a daemon that is gone, or does not do as it is asked.
+const FailureHint = "check DOCKER_HOST; a daemon in another container stays up for the cleanup only under jnlp-launcher sidecar; LAUNCHER_KIND_CLEANUP=off skips it"

@@ -1,0 +1,141 @@
+// Package check tries everything once, and changes nothing.
+package check
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cleanup/hooks"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cleanup/kind"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/preflight"
+	"github.com/jnlp-launcher/jnlp-launcher/signals"
+)
+
+// warning is the outcome for an optional part that is missing or broken.
+const warning preflight.Outcome = "warning"
+
+type checker struct {
+	env      config.Env
+	settings config.Settings
+	agent    *spec.Agent
+	account  kube.Account
+}
+
+// Run checks an agent with these options and this environment.
+func Run(in *signals.Init, args []string, env config.Env) Result {
+	began, ctx := time.Now(), in.Context()
+	settings, problems := config.Load(env)
+	c := checker{env: env, settings: settings, account: kube.Account{Dir: settings.ServiceAccountDir, Env: env}}
+	c.agent = spec.Configure(args, env, settings.CAFile, spec.Shell(in, env))
+	first := c.configuration(problems)
+	first.Took = time.Since(began)
+
+	var network preflight.Report
+	optional := make(preflight.Report, 3)
+	var running sync.WaitGroup
+	running.Go(func() { network = preflight.Network(ctx, c.agent) })
+	for i, check := range []func(context.Context) preflight.Check{c.hooks, c.docker, c.deletion} {
+		running.Go(func() {
+			began := time.Now()
+			optional[i] = check(ctx)
+			optional[i].Took = time.Since(began)
+		})
+	}
+	local := preflight.Local(c.agent)
+	running.Wait()
+	return newResult(slices.Concat(preflight.Report{first}, local, network, optional), c.agent.Secrets)
+}
+
+func warn(name, detail, hint string) preflight.Check {
+	return preflight.Check{Name: name, Outcome: warning, Cause: cause.Cause{Message: detail, Hint: hint}}
+}
+
+func (c checker) configuration(problems []cause.Problem) preflight.Check {
+	const name = "settings"
+	problems, warnings := slices.Concat(problems, c.agent.Problems), slices.Concat(config.Unknown(c.env), c.agent.Warnings)
+	if i := slices.Index(problems, spec.NoSecret()); i >= 0 && slices.ContainsFunc(state.At(c.settings.StateDir).Peers(), state.Peer.LiveAgent) {
+		problems, warnings = slices.Delete(problems, i, i+1), append(warnings, "the secret is not visible here, as the running agent's launcher hides it from builds")
+	}
+	switch {
+	case len(problems) > 0:
+		return preflight.Check{Name: name, Outcome: preflight.Failed, Cause: cause.Invalid(problems...)}
+	case len(warnings) > 0:
+		return warn(name, strings.Join(warnings, "; "), "")
+	}
+	return preflight.Check{Name: name, Outcome: preflight.Passed, Detail: fmt.Sprintf("agent %q in %s mode", c.agent.Name.Value, c.agent.Mode)}
+}
+
+func (c checker) hooks(context.Context) preflight.Check {
+	const name = "hooks"
+	listing := hooks.List(&c.settings)
+	troubles := slices.Concat(listing.Faults, listing.Skipped)
+	var names []string
+	for _, hook := range listing.Hooks {
+		names = append(names, hook.Name)
+		if missing := hook.Missing(); missing != "" {
+			troubles = append(troubles, fmt.Sprintf("%s needs %s, which this container does not have", hook.Name, missing))
+		}
+	}
+	found := cmp.Or(strings.Join(names, ", "), "none in "+c.settings.HooksDir)
+	if len(troubles) > 0 {
+		return warn(name, found+"; "+strings.Join(troubles, "; "), "correct the files, or LAUNCHER_HOOKS_DIR")
+	}
+	return preflight.Check{Name: name, Outcome: preflight.Passed, Detail: found}
+}
+
+func (c checker) docker(ctx context.Context) preflight.Check {
+	const name = "Docker daemon"
+	if c.settings.KindCleanup == config.KindOff {
+		return preflight.Check{Name: name, Outcome: preflight.Skipped, Detail: "LAUNCHER_KIND_CLEANUP is off"}
+	}
+	var details []string
+	for _, f := range (kind.Remover{Env: c.env, Named: c.settings.KindClusters, Account: c.account}).Inspect(ctx) {
+		detail := f.Daemon + " is this pod's"
+		switch {
+		case f.Err != nil:
+			return warn(name, f.Err.Error(), kind.FailureHint)
+		case f.Unproven != "":
+			return warn(name, fmt.Sprintf("%s is not proven to be this pod's, so its clusters stay: %s", f.Daemon, f.Unproven), kind.UnprovenHint)
+		case len(c.settings.KindClusters) > 0:
+			detail = f.Daemon + " answers"
+		}
+		if f.Nodes > 0 {
+			detail += ", with " + kind.Describe(f.Ours) + " to remove"
+		}
+		details = append(details, detail)
+	}
+	if len(details) == 0 {
+		return warn(name, "none is running here", "only builds that run kind need one; DOCKER_HOST names one in another container")
+	}
+	return preflight.Check{Name: name, Outcome: preflight.Passed, Detail: strings.Join(details, "; ")}
+}
+
+func (c checker) deletion(ctx context.Context) preflight.Check {
+	const name = "pod deletion"
+	if c.settings.SelfDelete == config.DeleteNever {
+		return preflight.Check{Name: name, Outcome: preflight.Skipped, Detail: "LAUNCHER_SELF_DELETE is never"}
+	}
+	client, err := c.account.Client()
+	var pod *kube.PodObject
+	if err == nil {
+		pod, err = client.DryRun(ctx)
+	}
+	if err != nil {
+		return warn(name, "this container cannot delete the pod: "+err.Error(), kube.Hint(err))
+	}
+	if why := policy.Protected(pod, c.settings.SelfDelete); why != "" {
+		return warn(name, fmt.Sprintf("%s would be kept: %s", client.Pod, why), policy.ProtectedHint)
+	}
+	return preflight.Check{Name: name, Outcome: preflight.Passed, Detail: client.Pod.String() + " may delete itself (dry run)"}
+}

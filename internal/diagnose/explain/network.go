@@ -1,0 +1,157 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/files"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
+)
+
+// HostNotFound is for a name that does not resolve. trouble is empty if DNS
+// said that there is no such name.
+func HostNotFound(t Target, trouble string) cause.Cause {
+	host, source, hint := t.Host, t.Source, t.fix()
+	switch {
+	case !t.Proxy.Direct():
+		host, source, hint = t.Proxy.Host, t.Proxy.Source, "correct "+t.Proxy.Source+t.bypass()
+	case t.Kind != Web && t.URL != nil && t.URL.Hostname() != t.Host:
+		hint = fmt.Sprintf("the controller is at %q; %s", t.URL.Hostname(), hint)
+	}
+	message := fmt.Sprintf("cannot resolve %q (%s)", text.Excerpt(host), source)
+	if trouble != "" {
+		return because(cause.HostNotFound, message+": "+trouble,
+			"DNS itself does not answer; check the cluster's DNS, the pod's dnsPolicy, and that its network policy allows port 53")
+	}
+	return because(cause.HostNotFound, message, hint+searchAdvice(host, searchDomains()))
+}
+
+func searchDomains() []string {
+	conf, _ := files.Read("/etc/resolv.conf", 64<<10)
+	var domains []string
+	for line := range strings.Lines(string(conf)) {
+		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == "search" {
+			domains = fields[1:]
+		}
+	}
+	return domains
+}
+
+// searchAdvice lists the search domains, and corrects a name that assumes another cluster domain.
+func searchAdvice(host string, domains []string) string {
+	if len(domains) == 0 {
+		return ""
+	}
+	advice := " (search domains: " + text.Excerpt(strings.Join(domains, " ")) + ")"
+	service, assumed, qualified := strings.Cut(strings.TrimSuffix(host, "."), ".svc.")
+	for _, domain := range domains {
+		if actual, ok := strings.CutPrefix(strings.TrimSuffix(domain, "."), "svc."); ok && qualified && actual != assumed {
+			return fmt.Sprintf("; this cluster's domain is %q, so try %q%s", actual, service+".svc."+actual, advice)
+		}
+	}
+	return advice
+}
+
+// OnlyJavaCannotResolve rewords Java's HostNotFound for a name that the launcher could resolve.
+func OnlyJavaCannotResolve(c cause.Cause) cause.Cause {
+	c.Hint = "the launcher resolves this name, but Java does not; the resolver of musl (Alpine) stops at a search domain that answers badly, " +
+		"so use a glibc image, a full name, or ndots: 1 in the pod's dnsConfig" + searchAdvice("", searchDomains())
+	return c
+}
+
+// Unreachable is for a connection that is refused, times out or breaks.
+// ignored names a proxy variable that Java does not use here.
+func Unreachable(t Target, trouble, ignored string) cause.Cause {
+	hint := "check that the Service exposes this port and that network policies allow it, or " + t.fix()
+	switch {
+	case !t.Proxy.Direct():
+		hint = "check " + t.Proxy.Source + t.bypass()
+	case ignored != "" && t.URL != nil:
+		hint = fmt.Sprintf("Java ignores %s here; if the controller is behind a proxy, put -D%[2]s.proxyHost and -D%[2]s.proxyPort in JAVA_OPTS; otherwise %s",
+			ignored, t.URL.Scheme, t.fix())
+	case t.controller():
+		hint = "check that the controller is up and that network policies allow this port, or " + t.fix()
+	case t.Kind == Advertised:
+		hint = "the URL answers, but its host does not serve the agent port; " + t.fix() + ", or set JENKINS_WEB_SOCKET=true"
+	}
+	return outage(because(cause.Unreachable, fmt.Sprintf("cannot connect to %s: %s", t, trouble), hint), t.controller())
+}
+
+// ProxyRefused is for a proxy that answers CONNECT with an error.
+func ProxyRefused(t Target, code int, answer string) cause.Cause {
+	hint := fmt.Sprintf("the proxy must allow CONNECT to port %s and reach that host%s", t.Port, t.bypass())
+	if code == 407 {
+		hint = "give the proxy's USER:PASSWORD as -proxyCredentials in REMOTING_OPTS; " +
+			"Java sends them with every CONNECT only if JAVA_OPTS has -Djdk.http.auth.tunneling.disabledSchemes=" + t.bypass()
+	}
+	message := fmt.Sprintf("cannot connect to %s: the proxy answered %q", t, text.Excerpt(answer))
+	return outage(because(cause.Unreachable, message, hint), t.controller() && code >= 500)
+}
+
+// WrongProtocol is for an agent port that answers like something else.
+func WrongProtocol(t Target, answer []byte) cause.Cause {
+	what, hint := fmt.Sprintf("%q", text.Excerpt(string(answer))), t.fix()
+	switch s := string(answer); {
+	case strings.HasPrefix(s, "HTTP/") || strings.HasPrefix(s, "<"):
+		what = "HTTP"
+		hint = "this is a web port, or a mesh or ingress takes it for one; name the Service port tcp-agent (Istio), set JENKINS_WEB_SOCKET=true, or " + hint
+	case strings.HasPrefix(s, "\x15\x03") || strings.HasPrefix(s, "\x16\x03"):
+		what = "TLS"
+		hint = "the agent port must be passed through as plain TCP, since the agent brings its own TLS; set JENKINS_WEB_SOCKET=true, or " + hint
+	case strings.HasPrefix(s, "SSH-"):
+		what = "SSH"
+	case len(s) >= 4 && s[0] == 0 && s[3] == 4: // a SETTINGS frame
+		what = "HTTP/2"
+	}
+	return because(cause.UnexpectedResponse, fmt.Sprintf("%s answers %s, not the agent protocol", t, what), hint)
+}
+
+// NoAnswer is for an agent port that accepts a connection and then says nothing.
+func NoAnswer(t Target, closed bool) cause.Cause {
+	how := "stays silent"
+	if closed {
+		how = "closes it"
+	}
+	return outage(because(cause.Unreachable, fmt.Sprintf("%s accepts a connection and %s", t, how),
+		"a load balancer or mesh proxy with no controller behind it does that, and so does a web port; check what serves this port, or "+t.fix()),
+		t.controller())
+}
+
+// WrongScheme is for a URL whose port speaks the other one of HTTP and HTTPS.
+func WrongScheme(t Target) cause.Cause {
+	other := *t.URL
+	other.Scheme = map[string]string{"http": "https", "https": "http"}[t.URL.Scheme]
+	return because(cause.UnexpectedResponse,
+		fmt.Sprintf("%s speaks %s, not %s", t, strings.ToUpper(other.Scheme), strings.ToUpper(t.URL.Scheme)),
+		fmt.Sprintf("set %s to %q, or correct its port", t.Source, other.String()))
+}
+
+// NotHTTP is for a URL whose answer cannot be read as HTTP.
+func NotHTTP(t Target, trouble string) cause.Cause {
+	return because(cause.UnexpectedResponse, fmt.Sprintf("cannot read the answer of %s: %s", t, trouble),
+		"this may be the agent port, or another service; "+t.fix())
+}
+
+// Untrusted is for a certificate whose signer is not trusted.
+func Untrusted(t Target, trouble string) cause.Cause {
+	return badCertificate(t, trouble, "mount the certificate of the CA that signed it, and name that file in LAUNCHER_CA_FILE")
+}
+
+// WrongHostName is for a certificate that is for other hosts: names, if they are known.
+func WrongHostName(t Target, trouble string, names []string) cause.Cause {
+	hint := "use a name from the certificate"
+	if len(names) > 0 {
+		hint = fmt.Sprintf("the certificate is for %s; use such a name", text.Excerpt(strings.Join(names, ", ")))
+	}
+	return badCertificate(t, trouble, fmt.Sprintf("%s in %s, or add %q to the certificate", hint, t.Source, t.Host))
+}
+
+// Expired is for a certificate that is not valid at this time.
+func Expired(t Target, trouble string) cause.Cause {
+	return badCertificate(t, trouble, "renew the controller's certificate or the one in LAUNCHER_CA_FILE, or correct the node's clock")
+}
+
+func badCertificate(t Target, trouble, hint string) cause.Cause {
+	return because(cause.UntrustedCertificate, fmt.Sprintf("cannot trust the certificate of %s: %s", t, trouble), hint)
+}

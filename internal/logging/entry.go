@@ -1,0 +1,121 @@
+package logging
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
+)
+
+// Entry is one record on its way to the log. It stands in front of zerolog's
+// event because a secret must be masked before it is escaped.
+type Entry struct {
+	log        *Log
+	level      zerolog.Level
+	reason     cause.Reason
+	hint, hook string
+	fields     []field
+}
+
+type field struct {
+	key, text string
+	addTo     func(*zerolog.Event)
+}
+
+// Reason sets the record's reason.
+func (e *Entry) Reason(reason cause.Reason) *Entry {
+	e.reason = reason
+	return e
+}
+
+// Hint says what to change.
+func (e *Entry) Hint(hint string) *Entry {
+	e.hint = hint
+	return e
+}
+
+// Hook names the hook that the record is about.
+func (e *Entry) Hook(name string) *Entry {
+	e.hook = name
+	return e
+}
+
+// Str adds a string field, unless the value is empty.
+func (e *Entry) Str(key, value string) *Entry {
+	if value == "" {
+		return e
+	}
+	value = e.log.clean(value, MessageLimit)
+	shown := value
+	if strings.ContainsAny(value, ` "=\`) {
+		shown = strconv.Quote(value)
+	}
+	return e.add(key, shown, func(event *zerolog.Event) { event.Str(key, value) })
+}
+
+// Int adds a whole number.
+func (e *Entry) Int(key string, value int) *Entry {
+	return e.add(key, strconv.Itoa(value), func(event *zerolog.Event) { event.Int(key, value) })
+}
+
+// Seconds adds a duration as a number of seconds, exact to the millisecond.
+func (e *Entry) Seconds(key string, value time.Duration) *Entry {
+	seconds := float64(value.Milliseconds()) / 1000
+	return e.add(key, strconv.FormatFloat(seconds, 'f', -1, 64), func(event *zerolog.Event) { event.Float64(key, seconds) })
+}
+
+func (e *Entry) add(key, shown string, addTo func(*zerolog.Event)) *Entry {
+	e.fields = append(e.fields, field{key, shown, addTo})
+	return e
+}
+
+// Msg logs the record. A text log leaves out the typed fields, which the message repeats.
+func (e *Entry) Msg(message string) {
+	if e.level >= e.log.level {
+		e.log.Stderr.Line(e.format(message))
+	}
+}
+
+// Msgf is Msg with a format.
+func (e *Entry) Msgf(format string, args ...any) {
+	e.Msg(fmt.Sprintf(format, args...))
+}
+
+// Cause logs the record with the reason, the message and the hint of c.
+func (e *Entry) Cause(c cause.Cause) {
+	e.Reason(c.Reason).Hint(c.Hint).Msg(c.Message)
+}
+
+func (e *Entry) format(message string) []byte {
+	now := time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
+	message, hint, hook := e.log.clean(message, MessageLimit), e.log.clean(e.hint, cause.HintLimit), text.Excerpt(e.hook)
+	var line bytes.Buffer
+	if e.log.json {
+		logger := zerolog.New(&line)
+		event := logger.Log().Str("time", now).Str("level", e.level.String()).Str("logger", name).
+			Str("reason", string(e.reason)).Str("message", message).Str("hint", hint).Str("hook", hook)
+		for _, f := range e.fields {
+			f.addTo(event)
+		}
+		event.Send()
+		return line.Bytes()
+	}
+	fmt.Fprintf(&line, "%s %s %-5s ", now, name, strings.ToUpper(e.level.String()))
+	if hook != "" {
+		fmt.Fprintf(&line, "hook %s: ", hook)
+	}
+	if e.reason != "" {
+		fmt.Fprintf(&line, "%s: ", e.reason)
+	}
+	line.WriteString(message)
+	if hint != "" {
+		fmt.Fprintf(&line, " (hint: %s)", hint)
+	}
+	return append(line.Bytes(), '\n')
+}

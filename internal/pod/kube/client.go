@@ -1,0 +1,129 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"path/filepath"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/files"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
+)
+
+// answerLimit is above the largest object that etcd stores.
+const answerLimit = 4 << 20
+
+// HintedError is an error that the user can remove.
+type HintedError struct {
+	Message, Hint string
+}
+
+func (o *HintedError) Error() string {
+	return o.Message
+}
+
+// Hint returns the fix for an error of this package, if it has one.
+func Hint(err error) string {
+	if o, ok := errors.AsType[*HintedError](err); ok {
+		return o.Hint
+	}
+	return ""
+}
+
+// Client acts on one pod, as that pod.
+type Client struct {
+	Pod  Pod
+	rest *rest.RESTClient
+}
+
+// Client prepares requests to KUBERNETES_SERVICE_HOST. It reads no kubeconfig,
+// which in these pods points at a nested cluster.
+func (a Account) Client() (*Client, error) {
+	host, pod := a.Env.Get("KUBERNETES_SERVICE_HOST"), a.Pod()
+	token, err := a.read("token")
+	switch {
+	case host == "":
+		return nil, &HintedError{"KUBERNETES_SERVICE_HOST is not set", "outside Kubernetes, set LAUNCHER_SELF_DELETE=never"}
+	case token == "":
+		return nil, &HintedError{
+			fmt.Sprintf("there is no service account token in %s: %v", a.Dir, cmp.Or(err, errors.New("the file is empty"))),
+			"mount a token into this container or into a sidecar's, or set LAUNCHER_SELF_DELETE=never",
+		}
+	case pod.Name == "" || pod.Namespace == "":
+		return nil, &HintedError{"the token does not name this pod", "set POD_NAME, POD_NAMESPACE and POD_UID through the downward API"}
+	}
+	server := &url.URL{Scheme: "https", Host: net.JoinHostPort(host, cmp.Or(a.Env.Get("KUBERNETES_SERVICE_PORT"), "443"))}
+	transport, err := rest.TransportFor(&rest.Config{
+		Host: server.String(), BearerToken: token, UserAgent: "jnlp-launcher",
+		TLSClientConfig: rest.TLSClientConfig{CAFile: filepath.Join(a.Dir, "ca.crt"), NextProtos: []string{"http/1.1"}},
+		Proxy:           func(*http.Request) (*url.URL, error) { return nil, nil }, //nolint:nilnil // that means no proxy
+	})
+	if err != nil {
+		return nil, &HintedError{fmt.Sprintf("cannot use ca.crt in %s: %v", a.Dir, files.WithoutPath(err)), "project the ConfigMap kube-root-ca.crt beside the token"}
+	}
+	// Without a client of its own, rest follows redirects, and takes the token along.
+	client, err := rest.NewRESTClient(server, "/api/v1", rest.ClientContentConfig{}, nil, &http.Client{
+		Transport:     bounded{transport},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a client for %s: %w", server, err)
+	}
+	return &Client{Pod: pod, rest: client}, nil
+}
+
+// bounded limits each answer, and drops the warnings that rest would print.
+type bounded struct{ http.RoundTripper }
+
+func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {
+	answer, err := b.RoundTripper.RoundTrip(request)
+	if err == nil {
+		answer.Header.Del("Warning")
+		answer.Body = http.MaxBytesReader(nil, answer.Body, answerLimit)
+	}
+	return answer, err
+}
+
+// refusal is an answer other than success.
+type refusal struct {
+	code    int
+	message string
+}
+
+func (r *refusal) Error() string {
+	return fmt.Sprintf("the API server answers %d: %s", r.code, r.message)
+}
+
+// codeOf returns the HTTP status behind an error, or 0 if there was no answer.
+func codeOf(err error) int {
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return r.code
+	}
+	return 0
+}
+
+// send makes one request in the pod's namespace, and returns the answer's body.
+func send[Body deleteOptions | event](ctx context.Context, c *Client, request *rest.Request, body Body) ([]byte, error) {
+	encoded, err := json.Marshal(body)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := request.Namespace(c.Pod.Namespace).SetHeader("Content-Type", "application/json").Body(encoded).MaxRetries(0).DoRaw(ctx)
+	failed, answered := errors.AsType[*apierrors.StatusError](err)
+	if !answered {
+		return answer, err
+	}
+	var status metav1.Status
+	_ = json.Unmarshal(answer, &status) // a proxy may answer in any form
+	code := int(failed.ErrStatus.Code)
+	return nil, &refusal{code, text.Excerpt(cmp.Or(status.Message, http.StatusText(code)))}
+}

@@ -1,0 +1,48 @@
+package policy
+
+import "time"
+
+// Times that do not depend on the settings.
+const (
+	// StateIO bounds each wait for a file, whose volume may hang.
+	StateIO = time.Second
+	// AfterSignal is how long requests to the API server go on once the pod is being deleted anyway.
+	AfterSignal = 1500 * time.Millisecond
+)
+
+// Budget divides the time of a shutdown among its steps.
+type Budget struct {
+	Start time.Time
+	Total time.Duration
+}
+
+// PeersStart is when a launcher that is still working counts as not shutting
+// down. The kubelet signals a pod's containers together.
+func (b Budget) PeersStart() time.Time {
+	return b.Start.Add(time.Second)
+}
+
+// Cleanup ends the hooks, and a removal that runs beside them. The last fifth is kept for stopping processes.
+func (b Budget) Cleanup() time.Time {
+	return b.Start.Add(b.Total / 5 * 4)
+}
+
+// LateRemoval ends a removal that has waited for the hooks. It takes half of what was kept.
+func (b Budget) LateRemoval() time.Time {
+	return b.Cleanup().Add(b.Total / 10)
+}
+
+// Overdue is when a cleanup that hangs on a volume is left behind.
+func (b Budget) Overdue() time.Time {
+	return b.LateRemoval().Add(StateIO)
+}
+
+// Command ends the wait for a sidecar's command that gets SIGTERM now. It leaves a quarter to all other processes.
+func (b Budget) Command(now time.Time) time.Time {
+	return now.Add(b.Kill().Sub(now) / 4 * 3)
+}
+
+// Kill is when all that still runs gets SIGKILL.
+func (b Budget) Kill() time.Time {
+	return b.Start.Add(b.Total)
+}

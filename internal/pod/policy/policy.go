@@ -1,0 +1,200 @@
+// Package policy decides what a launcher may do at its end, and how long each
+// step may take. It is pure: it reads no file and no clock.
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+)
+
+// Role is the command that a launcher runs.
+type Role int
+
+// The roles.
+const (
+	Agent Role = iota
+	Sidecar
+	Cleanup
+)
+
+// Choices are the settings that a sidecar takes over from the agent, unless it has its own.
+type Choices struct {
+	SelfDelete  config.SelfDelete
+	KindCleanup config.KindCleanup
+}
+
+// Situation is all that a plan depends on.
+type Situation struct {
+	Role Role
+	// Visitor is set if the launcher is not its container's main process.
+	Visitor bool
+	// Cause is why this launcher ends. A signal may also come after it.
+	Cause     cause.Cause
+	Signalled bool
+	// Misconfigured is set for a sidecar that ends for a fault of its own.
+	Misconfigured bool
+	// Explicit has the choices that the user has set, and Effective adds the defaults.
+	Explicit, Effective Choices
+
+	// Peers are the pod's other launchers, and Tracker is what a sidecar remembers of them.
+	Peers   []state.Peer
+	Tracker Tracker
+	// Published is set if the peers can read this launcher's cause.
+	Published bool
+	// Container is this container's name, if it is known.
+	Container string
+	// Pod is nil until the API server has been asked.
+	Pod *kube.PodObject
+}
+
+// Failure is an agent's failure. ID tells one run of an agent from another.
+type Failure struct {
+	ID    string
+	Cause cause.Cause
+}
+
+// Deletion is what becomes of the pod.
+type Deletion int
+
+// The outcomes for the pod.
+const (
+	// None: there is no failure, or this launcher does not delete pods.
+	None Deletion = iota
+	// Delete holds only until a plan is made with the Pod, which must confirm it.
+	Delete
+	// LeaveToSidecar gives Jenkins time to read the logs.
+	LeaveToSidecar
+	// KeepForAgent: another agent needs the pod.
+	KeepForAgent
+	// KeepProtected: the pod would come back, as Plan.Why says.
+	KeepProtected
+)
+
+// Plan is what a launcher may do. A situation changes, so each destructive step gets a fresh plan.
+type Plan struct {
+	TerminationMessage, Hooks bool
+	Clusters                  config.KindCleanup
+	// Event is the failure to post, if there is one.
+	Event    Failure
+	Deletion Deletion
+	Why      string
+	// BestEffort is set if the pod is probably gone already, so that failed requests are no news.
+	BestEffort bool
+}
+
+// Decide returns the plan for a situation.
+func Decide(s Situation) Plan {
+	switch {
+	case s.Visitor:
+		return Plan{Clusters: config.KindOff}
+	case s.Role == Cleanup:
+		return Plan{Hooks: true, Clusters: s.choices().KindCleanup}
+	}
+	plan := Plan{TerminationMessage: s.Cause.Failed(), Hooks: true, Clusters: s.choices().KindCleanup}
+	switch {
+	case s.Misconfigured: // that is no reason to touch the clusters, or the pod
+		plan.Clusters = config.KindOff
+	case s.Role == Agent:
+		s.decideAsAgent(&plan)
+	default:
+		s.decideAsSidecar(&plan)
+	}
+	if plan.Deletion == Delete && s.Pod != nil {
+		if plan.Why = Protected(s.Pod, s.choices().SelfDelete); plan.Why != "" {
+			plan.Deletion = KeepProtected
+		}
+	}
+	return plan
+}
+
+func (s Situation) decideAsAgent(plan *Plan) {
+	otherAgent := slices.ContainsFunc(s.Peers, func(p state.Peer) bool { return p.Role == state.Agent && p.Working() })
+	if otherAgent && !s.Signalled { // under a signal, the other is about to get its own
+		plan.Clusters = config.KindOff
+	}
+	if !s.Cause.Failed() {
+		return
+	}
+	willDelete := func(p state.Peer) bool {
+		return p.Role == state.Sidecar && p.Working() && p.HasToken && cmp.Or(p.SelfDelete, s.Effective.SelfDelete) != config.DeleteNever
+	}
+	plan.Event.Cause = s.Cause
+	switch {
+	case otherAgent:
+		plan.Deletion = KeepForAgent
+	case s.Published && !s.Signalled && slices.ContainsFunc(s.Peers, willDelete):
+		plan.Event, plan.Deletion = Failure{}, LeaveToSidecar
+	case s.Effective.SelfDelete != config.DeleteNever:
+		plan.Deletion = Delete
+	}
+}
+
+// decideAsSidecar ends the pod if every agent that is the sidecar's business has failed.
+func (s Situation) decideAsSidecar(plan *Plan) {
+	var failure Failure
+	for _, agent := range s.Tracker.Agents(s.Peers) {
+		if agent.Alive || !agent.Verdict.Failed() || s.inherit(agent).SelfDelete == config.DeleteNever {
+			return
+		}
+		failure = Failure{agent.ID, agent.Verdict}
+	}
+	if failure.ID == "" {
+		return
+	}
+	plan.Event, plan.Deletion = failure, Delete
+	// After a signal, as a rule Jenkins is deleting the pod. But the kubelet stops a
+	// native sidecar as soon as the agent has exited, and the pod would stay in Error.
+	if s.Cause.Reason == cause.Terminated {
+		plan.BestEffort = true
+		native := func(c kube.Container) bool { return c.Name == s.Container }
+		if s.Container == "" || s.Pod != nil && !slices.ContainsFunc(s.Pod.Spec.InitContainers, native) {
+			plan.Deletion = None
+		}
+	}
+}
+
+// choices follows a live agent, else the one that was last followed, else any.
+func (s Situation) choices() Choices {
+	if s.Role == Agent {
+		return s.Effective
+	}
+	agent := s.Tracker.followed
+	for _, p := range s.Tracker.Agents(s.Peers) {
+		if p.Readable && (p.Alive || !agent.Readable) {
+			agent = p
+		}
+	}
+	return s.inherit(agent)
+}
+
+func (s Situation) inherit(agent state.Peer) Choices {
+	return Choices{
+		SelfDelete:  cmp.Or(s.Explicit.SelfDelete, agent.SelfDelete, s.Effective.SelfDelete),
+		KindCleanup: cmp.Or(s.Explicit.KindCleanup, agent.KindCleanup, s.Effective.KindCleanup),
+	}
+}
+
+// ProtectedHint goes with Protected.
+const ProtectedHint = "LAUNCHER_SELF_DELETE=always deletes it all the same"
+
+// Protected says why a pod stays under a setting: who would bring its containers back.
+func Protected(pod *kube.PodObject, setting config.SelfDelete) string {
+	if setting == config.DeleteAlways {
+		return ""
+	}
+	if owner := metav1.GetControllerOf(&pod.Metadata); owner != nil {
+		return fmt.Sprintf("%s %q controls it", owner.Kind, owner.Name)
+	}
+	if pod.Spec.RestartPolicy != "Never" {
+		return fmt.Sprintf("its restartPolicy is %q", pod.Spec.RestartPolicy)
+	}
+	return ""
+}

@@ -1,0 +1,84 @@
+package policy_test
+
+import (
+	"encoding/json"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+)
+
+var (
+	failure    = cause.Cause{Reason: cause.BadSecret}
+	terminated = cause.Signalled(syscall.SIGTERM)
+	finished   = cause.Cause{Reason: cause.Finished}
+
+	liveAgent   = state.Peer{Role: state.Agent, ID: "live", Alive: true, Readable: true}
+	failedAgent = state.Peer{Role: state.Agent, ID: "failed", Readable: true, Record: state.Record{Phase: state.Cleaned, Verdict: failure}}
+	sidecar     = state.Peer{Role: state.Sidecar, ID: "side", Alive: true, Readable: true, Record: state.Record{HasToken: true}}
+)
+
+func pod(t *testing.T, spec string) (pod *kube.PodObject) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(`{"spec":{`+spec+`}}`), &pod); err != nil {
+		t.Fatal(err)
+	}
+	return pod
+}
+
+func TestDecide(t *testing.T) {
+	t.Parallel()
+	const now, off = config.KindNow, config.KindOff
+	watching := policy.Tracker{}.IgnoreDead(nil)
+	silent := state.Peer{Role: state.Agent, ID: liveAgent.ID, Readable: true}
+	native := pod(t, `"restartPolicy":"Never","initContainers":[{"name":"native"}]`)
+	for name, c := range map[string]struct {
+		policy.Situation
+		clusters config.KindCleanup
+		event    cause.Reason
+		deletion policy.Deletion
+	}{
+		"a finished agent":       {policy.Situation{Cause: finished}, now, "", policy.None},
+		"a failed agent":         {policy.Situation{Cause: failure}, now, cause.BadSecret, policy.Delete},
+		"a visitor":              {policy.Situation{Cause: failure, Visitor: true}, off, "", policy.None},
+		"beside another agent":   {policy.Situation{Cause: failure, Peers: []state.Peer{liveAgent}}, off, cause.BadSecret, policy.KeepForAgent},
+		"beside a sidecar":       {policy.Situation{Cause: failure, Published: true, Peers: []state.Peer{sidecar}}, now, "", policy.LeaveToSidecar},
+		"unseen by the sidecar":  {policy.Situation{Cause: failure, Peers: []state.Peer{sidecar}}, now, cause.BadSecret, policy.Delete},
+		"in a pod that restarts": {policy.Situation{Cause: failure, Pod: pod(t, `"restartPolicy":"Always"`)}, now, cause.BadSecret, policy.KeepProtected},
+		"cleanup":                {policy.Situation{Role: policy.Cleanup, Peers: []state.Peer{liveAgent, failedAgent}}, now, "", policy.None},
+
+		"a sidecar after a failure": {policy.Situation{Role: policy.Sidecar, Tracker: watching, Peers: []state.Peer{failedAgent}}, now, cause.BadSecret, policy.Delete},
+		"a failure before its start": {
+			policy.Situation{Role: policy.Sidecar, Tracker: watching.IgnoreDead([]state.Peer{failedAgent}), Peers: []state.Peer{failedAgent}}, now, "", policy.None,
+		},
+		"a lock that was seen held":  {policy.Situation{Role: policy.Sidecar, Tracker: watching.Follow(liveAgent).Follow(silent)}, now, cause.AgentCrashed, policy.Delete},
+		"a lock that was never held": {policy.Situation{Role: policy.Sidecar, Tracker: watching.Follow(silent)}, now, "", policy.None},
+		"its own fault":              {policy.Situation{Role: policy.Sidecar, Cause: failure, Misconfigured: true, Tracker: watching, Peers: []state.Peer{failedAgent}}, off, "", policy.None},
+		"a signalled native sidecar": {
+			policy.Situation{Role: policy.Sidecar, Cause: terminated, Tracker: watching.Follow(failedAgent), Container: "native", Pod: native}, now, cause.BadSecret, policy.Delete,
+		},
+		"a signalled ordinary sidecar": {
+			policy.Situation{Role: policy.Sidecar, Cause: terminated, Tracker: watching.Follow(failedAgent), Container: "dind", Pod: native}, now, cause.BadSecret, policy.None,
+		},
+	} {
+		c.Effective = policy.Choices{SelfDelete: config.DeleteAuto, KindCleanup: now}
+		if plan := policy.Decide(c.Situation); plan.Clusters != c.clusters || plan.Event.Cause.Reason != c.event || plan.Deletion != c.deletion || plan.Hooks == c.Visitor {
+			t.Errorf("%s: %+v", name, plan)
+		}
+	}
+}
+
+func TestBudget(t *testing.T) {
+	t.Parallel()
+	b := policy.Budget{Start: time.Unix(0, 0), Total: 100 * time.Second}
+	got := []int64{b.Cleanup().Unix(), b.LateRemoval().Unix(), b.Overdue().Unix(), b.Command(b.Cleanup()).Unix(), b.Kill().Unix()}
+	if want := []int64{80, 90, 91, 95, 100}; !slices.Equal(got, want) {
+		t.Errorf("deadlines %v, want %v", got, want)
+	}
+}

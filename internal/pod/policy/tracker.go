@@ -1,0 +1,77 @@
+package policy
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/explain"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+)
+
+// Tracker is what a sidecar remembers of the pod's agents. Its methods return a
+// changed copy. The zero value counts live agents only.
+type Tracker struct {
+	// ignored has the dead agents that are no longer the sidecar's business.
+	ignored map[string]bool
+	// followed is the latest agent, and seenAlive whether its lock was ever seen held.
+	followed  state.Peer
+	seenAlive bool
+}
+
+// IgnoreDead forgets the agents that are dead by now. Those that die later count.
+func (t Tracker) IgnoreDead(peers []state.Peer) Tracker {
+	ignored := map[string]bool{}
+	maps.Copy(ignored, t.ignored)
+	for _, p := range append(slices.Clip(peers), t.followed) {
+		if !p.Alive {
+			ignored[p.ID] = true
+		}
+	}
+	t.ignored = ignored
+	return t
+}
+
+// Follow takes the latest that is known of the agent that the sidecar watches.
+func (t Tracker) Follow(agent state.Peer) Tracker {
+	t.seenAlive = agent.Alive || t.seenAlive && t.followed.ID == agent.ID
+	if !agent.Readable && t.followed.ID == agent.ID { // its choices still hold
+		agent.SelfDelete, agent.KindCleanup = t.followed.SelfDelete, t.followed.KindCleanup
+	}
+	t.followed = agent
+	return t
+}
+
+// Agents returns the agents that are the sidecar's business, live ones first.
+// The followed one is among them even if its file is gone.
+func (t Tracker) Agents(peers []state.Peer) []state.Peer {
+	if !slices.ContainsFunc(peers, func(p state.Peer) bool { return p.ID == t.followed.ID }) {
+		peers = append(slices.Clip(peers), t.followed)
+	}
+	var live, dead []state.Peer
+	for _, p := range peers {
+		switch {
+		case p.Role != state.Agent || t.ignored[p.ID]:
+		case p.Alive:
+			live = append(live, p)
+		case t.ignored != nil:
+			dead = append(dead, t.withVerdict(p))
+		}
+	}
+	return append(live, dead...)
+}
+
+// withVerdict explains an agent that has died without a word. A record that is
+// lost or damaged proves nothing. Nor does a lock that was never seen held: on
+// some volumes, locks do not cross containers.
+func (t Tracker) withVerdict(p state.Peer) state.Peer {
+	if p.Readable && p.Verdict.Reason == "" && p.ID == t.followed.ID && t.seenAlive {
+		p.Verdict = explain.Vanished(p.MemoryLimit)
+	}
+	return p
+}
+
+// Verdict returns why the followed agent has ended, as far as that is proven.
+func (t Tracker) Verdict() cause.Cause {
+	return t.withVerdict(t.followed).Verdict
+}

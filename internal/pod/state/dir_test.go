@@ -1,0 +1,47 @@
+package state
+
+import (
+	"os"
+	"testing"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+)
+
+// A pod's containers may have different releases of the launcher, so this record must stay readable.
+func TestTheStoredFormat(t *testing.T) {
+	t.Parallel()
+	store := At(t.TempDir())
+	dir, err := store.open(true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer dir.Close()
+	const stored = `{"phase":3,"selfDelete":"never","kindCleanup":"off","hasToken":true,"link":"connected","memoryLimit":7,"later":1,` +
+		`"verdict":{"reason":"AgentCrashed","message":"m","hint":"h","status":137}}   `
+	if err := os.WriteFile(dir.Name()+"/agent-0123456789abcdef", []byte(stored), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	want := Peer{Role: Agent, ID: "0123456789abcdef", Readable: true, Record: Record{
+		Phase: Cleaned, SelfDelete: "never", KindCleanup: "off", HasToken: true, Link: Connected, MemoryLimit: 7,
+	}}
+	want.Verdict.Reason, want.Verdict.Message, want.Verdict.Hint, want.Verdict.Status = "AgentCrashed", "m", "h", 137
+	if got := store.Peers(); len(got) != 1 || got[0] != want {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestValuesOfALaterRelease(t *testing.T) {
+	t.Parallel()
+	store := At(t.TempDir())
+	member := store.Member(Agent, Record{Link: "migrating", Verdict: cause.Cause{Reason: "Evaporated", Message: "m"}})
+	if err := member.Join(); err != nil {
+		t.Fatal(err)
+	}
+	if line, connected := store.Status(); line != "migrating" || connected {
+		t.Errorf("the status is %q", line)
+	}
+	member.Leave()
+	if line, _ := store.Status(); line != "stopped: Evaporated: m" {
+		t.Errorf("the status is %q", line)
+	}
+}

@@ -1,0 +1,152 @@
+package state
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+	"golang.org/x/sys/unix"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/retry"
+)
+
+// recordSize is written in full at the start, so that a verdict still fits
+// after a build has filled the disk.
+const recordSize = 8 << 10
+
+// Member is this launcher's own entry.
+type Member struct {
+	ID    string
+	store *Store
+	role  Role
+
+	mu     sync.Mutex
+	record Record
+
+	// disk is held while the volume is used, which may hang.
+	disk sync.Mutex
+	file *os.File
+	left bool
+}
+
+// Member returns an entry that nobody sees before Join.
+func (s *Store) Member(role Role, record Record) *Member {
+	return &Member{ID: fmt.Sprintf("%016x", rand.Uint64()), store: s, role: role, record: record}
+}
+
+// Join publishes the entry, unless that is done.
+func (m *Member) Join() error {
+	// Another user's launcher may have just made a directory, and not yet opened it to all.
+	return backoff.Retry(func() error {
+		err := m.join()
+		if errors.Is(err, unix.EACCES) {
+			return err
+		}
+		return backoff.Permanent(err)
+	}, backoff.WithMaxRetries(retry.Backoff(4*time.Millisecond, 32*time.Millisecond), 4))
+}
+
+// join names the file only when it is locked and filled, so that an unlocked
+// one is always a dead launcher's.
+func (m *Member) join() error {
+	m.disk.Lock()
+	defer m.disk.Unlock()
+	if m.file != nil || m.left {
+		return nil
+	}
+	dir, err := m.store.open(true)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	name, at := fileName(m.role, m.ID), int(dir.Fd())
+	file, err := openIn(dir, "."+name, unix.O_RDWR|unix.O_CREAT|unix.O_EXCL)
+	if err != nil {
+		return fmt.Errorf("cannot write to %s: %w", dir.Name(), err)
+	}
+	_ = file.Chmod(0o644) // past the umask; a volume may have no modes
+	if err = errors.Join(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), m.write(file)); err == nil {
+		err = unix.Renameat(at, "."+name, at, name)
+	}
+	if err != nil {
+		return errors.Join(fmt.Errorf("cannot write to %s: %w", dir.Name(), err), file.Close(), unix.Unlinkat(at, "."+name, 0))
+	}
+	m.file = file
+	return nil
+}
+
+// Update changes the record. It does not wait for the volume.
+func (m *Member) Update(change func(*Record)) {
+	m.mu.Lock()
+	change(&m.record)
+	m.mu.Unlock()
+	go m.Save()
+}
+
+// Save writes the record, and reports whether the others can read it.
+func (m *Member) Save() bool {
+	m.disk.Lock()
+	defer m.disk.Unlock()
+	if m.file == nil {
+		return false
+	}
+	if m.write(m.file) != nil {
+		_ = m.file.Truncate(0) // a stale record with no verdict would pass for a crash
+		return false
+	}
+	return true
+}
+
+func (m *Member) write(file *os.File) error {
+	m.mu.Lock()
+	data, err := json.Marshal(m.record)
+	m.mu.Unlock()
+	if err == nil {
+		_, err = file.WriteAt(append(data, bytes.Repeat([]byte{' '}, max(recordSize-len(data), 0))...), 0)
+	}
+	return err
+}
+
+// Others lists the pod's other launchers.
+func (m *Member) Others() []Peer {
+	return slices.DeleteFunc(m.store.Peers(), func(p Peer) bool { return p.ID == m.ID })
+}
+
+// Leave saves the record and releases the lock. Unless there was a failure,
+// the last launcher to leave tidies up, since the volume may outlive the pod.
+// It reports whether the record was saved.
+func (m *Member) Leave() bool {
+	saved := m.Save()
+	m.disk.Lock()
+	defer m.disk.Unlock()
+	if m.left = true; m.file == nil {
+		return false
+	}
+	_ = m.file.Close()
+	m.file = nil
+	if peers := m.store.Peers(); !slices.ContainsFunc(peers, func(p Peer) bool { return p.Alive || p.Verdict.Failed() }) {
+		m.store.remove(peers)
+	}
+	return saved
+}
+
+// remove removes the files of peers, and then the pod's directory if it is empty.
+func (s *Store) remove(peers []Peer) {
+	dir, err := s.open(false)
+	if err != nil {
+		return
+	}
+	defer dir.Close()
+	for _, p := range peers {
+		_ = unix.Unlinkat(int(dir.Fd()), fileName(p.Role, p.ID), 0) // it may be another user's
+	}
+	_ = unix.Unlinkat(int(dir.Fd()), "../"+filepath.Base(dir.Name()), unix.AT_REMOVEDIR)
+}

@@ -1,0 +1,178 @@
+// Package state lets the launchers of one pod see each other.
+//
+// Each has one file in the pod's subdirectory of the state directory. The file
+// holds its Record, and stays locked while the launcher lives: the kernel
+// releases the lock even after SIGKILL. Builds can write to the same place, so
+// nothing that is read here is trusted for its type, size or content.
+package state
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+)
+
+const (
+	recordLimit = 32 << 10
+	filesLimit  = 1024
+	wordLimit   = 64
+)
+
+// Role is the command that a launcher runs.
+type Role string
+
+// The roles.
+const (
+	Agent   Role = "agent"
+	Sidecar Role = "sidecar"
+)
+
+// Phase is how far a launcher's shutdown has come.
+type Phase int
+
+// The phases, in order. The numbers are stored.
+const (
+	Running Phase = iota
+	Cleaning
+	HooksDone
+	Cleaned
+)
+
+// Link is the state of an agent's connection.
+type Link string
+
+// The states of a connection.
+const (
+	Connecting   Link = "connecting"
+	Connected    Link = "connected"
+	Reconnecting Link = "reconnecting"
+)
+
+// Record is what a launcher tells the others. A pod's launchers may be of
+// different releases, so fields may be added but never changed.
+type Record struct {
+	Phase Phase `json:"phase"`
+	// SelfDelete and KindCleanup are empty in a sidecar that follows the agent.
+	SelfDelete  config.SelfDelete  `json:"selfDelete,omitempty"`
+	KindCleanup config.KindCleanup `json:"kindCleanup,omitempty"`
+	HasToken    bool               `json:"hasToken,omitempty"`
+
+	Link        Link        `json:"link,omitempty"`
+	MemoryLimit int64       `json:"memoryLimit,omitempty"`
+	Verdict     cause.Cause `json:"verdict,omitzero"`
+}
+
+// Peer is a launcher as its file shows it.
+type Peer struct {
+	Role  Role
+	ID    string
+	Alive bool
+	// Readable is false if the Record is lost or damaged, and so empty.
+	Readable bool
+	Record
+}
+
+// LiveAgent reports whether p is an agent whose launcher still runs.
+func (p Peer) LiveAgent() bool {
+	return p.Role == Agent && p.Alive
+}
+
+// Working reports whether p is alive and has not begun its shutdown.
+func (p Peer) Working() bool {
+	return p.Alive && p.Phase == Running
+}
+
+func fileName(role Role, id string) string {
+	return string(role) + "-" + id
+}
+
+// Store is one pod's state.
+type Store struct {
+	dir     string
+	key     func() string
+	pattern func() *regexp.Regexp
+}
+
+// At returns the state in a directory, without touching it. "" is no directory.
+func At(dir string) *Store {
+	return &Store{
+		dir:     dir,
+		key:     sync.OnceValue(podKey),
+		pattern: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(agent|sidecar)-([0-9a-f]{16})$`) }),
+	}
+}
+
+// Peers lists the pod's launchers, living and dead.
+func (s *Store) Peers() []Peer {
+	dir, err := s.open(false)
+	if err != nil {
+		return nil
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(filesLimit) // what was listed before an error is still true
+	slices.Sort(names)
+	var peers []Peer
+	for _, name := range names {
+		if parts := s.pattern().FindStringSubmatch(name); parts != nil {
+			if file, err := openIn(dir, name, unix.O_RDONLY); err == nil {
+				peers = append(peers, read(file, Role(parts[1]), parts[2], unix.LOCK_NB))
+			}
+		}
+	}
+	return peers
+}
+
+// Await waits, without polling, until a launcher is dead, and returns its last
+// record. It calls holding once the file's removal can no longer hide that.
+func (s *Store) Await(p Peer, holding func()) Peer {
+	lost := Peer{Role: p.Role, ID: p.ID}
+	dir, err := s.open(false)
+	if err != nil {
+		return lost
+	}
+	file, err := openIn(dir, fileName(p.Role, p.ID), unix.O_RDONLY)
+	_ = dir.Close()
+	if err != nil {
+		return lost
+	}
+	holding()
+	return read(file, p.Role, p.ID, 0)
+}
+
+// read tries the lock before it reads, so that a dead launcher's record is its last.
+func read(file *os.File, role Role, id string, noWait int) Peer {
+	defer file.Close()
+	err := unix.Flock(int(file.Fd()), unix.LOCK_SH|noWait)
+	for errors.Is(err, unix.EINTR) {
+		err = unix.Flock(int(file.Fd()), unix.LOCK_SH|noWait)
+	}
+	p := Peer{Role: role, ID: id, Alive: err != nil}
+	// A living launcher's write may be half done, so it gets a second look.
+	for range 2 {
+		var record Record
+		if json.NewDecoder(io.NewSectionReader(file, 0, recordLimit)).Decode(&record) == nil && record.valid() {
+			p.Record, p.Readable = record, true
+			break
+		}
+	}
+	return p
+}
+
+// valid accepts the reasons and links of a later release, as long as they are plain words.
+func (r Record) valid() bool {
+	word := func(s string) bool {
+		return len(s) <= wordLimit && !strings.ContainsFunc(s, func(c rune) bool { return c != '-' && !unicode.IsLetter(c) && !unicode.IsDigit(c) })
+	}
+	return r.Phase >= Running && 0 <= r.Verdict.Status && r.Verdict.Status <= 255 && word(string(r.Verdict.Reason)) && word(string(r.Link))
+}

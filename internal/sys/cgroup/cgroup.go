@@ -1,0 +1,92 @@
+// Package cgroup finds this container's cgroups, reads its memory limit, and
+// nests a Docker daemon's cgroups below them.
+package cgroup
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/moby/sys/mountinfo"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
+)
+
+// place is this process's cgroup in one hierarchy.
+type place struct {
+	// path is its name, as /proc/self/cgroup gives it.
+	path string
+	// dir is where it is mounted, below mount.
+	dir, mount string
+	unified    bool
+}
+
+// own finds the cgroup that has the memory controller.
+func own() (place, bool) {
+	memberships, _ := os.ReadFile("/proc/self/cgroup")
+	return locate(string(memberships), proc.Mounts())
+}
+
+func locate(memberships string, mounts []*mountinfo.Info) (place, bool) {
+	var p place
+	for line := range strings.Lines(memberships) {
+		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
+		if len(fields) < 3 {
+			continue
+		}
+		if slices.Contains(strings.Split(fields[1], ","), "memory") {
+			p = place{path: fields[2]}
+			break
+		}
+		if fields[0] == "0" {
+			p = place{path: fields[2], unified: true}
+		}
+	}
+	for _, m := range slices.Backward(mounts) { // a later mount covers an earlier one
+		if p.unified && m.FSType == "cgroup2" || !p.unified && m.FSType == "cgroup" && slices.Contains(strings.Split(m.VFSOptions, ","), "memory") {
+			// A root above our cgroup namespace starts with "/..", and our way down from it is hidden.
+			below, err := filepath.Rel(m.Root, p.path)
+			p.dir, p.mount = filepath.Join(m.Mountpoint, below), m.Mountpoint
+			return p, err == nil && filepath.IsLocal(below) && !strings.HasPrefix(m.Root, "/..")
+		}
+	}
+	return p, false
+}
+
+// Memory is the container's memory limit and how often it has killed.
+type Memory struct {
+	// Limit is in bytes, and 0 if there is none or it cannot be read.
+	Limit    int64
+	OOMKills int64
+}
+
+// ReadMemory returns what can be read of the container's memory cgroup.
+func ReadMemory() Memory {
+	p, ok := own()
+	if !ok {
+		return Memory{}
+	}
+	limit, events := "memory.limit_in_bytes", "memory.oom_control"
+	if p.unified {
+		limit, events = "memory.max", "memory.events"
+	}
+	m := Memory{Limit: number(filepath.Join(p.dir, limit), ""), OOMKills: number(filepath.Join(p.dir, events), "oom_kill ")}
+	if m.Limit >= 1<<62 { // how cgroup v1 says "none"
+		m.Limit = 0
+	}
+	return m
+}
+
+// number returns the number after a key at the start of a line, or 0.
+func number(path, key string) int64 {
+	data, _ := os.ReadFile(path)
+	for line := range strings.Lines(string(data)) {
+		if value, ok := strings.CutPrefix(line, key); ok {
+			n, _ := strconv.ParseInt(strings.TrimSpace(value), 10, 64)
+			return n
+		}
+	}
+	return 0
+}

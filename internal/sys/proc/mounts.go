@@ -1,0 +1,39 @@
+package proc
+
+import (
+	"cmp"
+	"os"
+	"regexp"
+	"slices"
+
+	"github.com/moby/sys/mountinfo"
+)
+
+// Mounts returns this process's mounts, or none without /proc.
+func Mounts() []*mountinfo.Info {
+	file, err := os.Open("/proc/self/mountinfo")
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	mounts, _ := mountinfo.GetMountsFromReader(file, nil)
+	return mounts
+}
+
+// Kubelet returns this pod's UID and this container's name, as far as the paths
+// of the kubelet's mounts tell them. That needs no token and no variable.
+func Kubelet(mounts []*mountinfo.Info) (podUID, container string) {
+	kubeletPath := regexp.MustCompile(`(?:^|/)pods/([0-9a-fA-F-]{32,36})/(?:containers/([^/]+)/)?`)
+	var surest string
+	for _, m := range slices.Backward(mounts) { // a later mount covers an earlier one
+		found := kubeletPath.FindStringSubmatch(m.Root)
+		if found == nil || kubeletPath.MatchString(m.Mountpoint) { // a hostPath of the kubelet's directory shows other pods' mounts
+			continue
+		}
+		if m.Mountpoint == "/etc/hosts" || m.Mountpoint == "/dev/termination-log" {
+			surest = cmp.Or(surest, found[1])
+		}
+		podUID, container = cmp.Or(podUID, found[1]), cmp.Or(container, found[2])
+	}
+	return cmp.Or(surest, podUID), container
+}

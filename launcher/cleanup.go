@@ -1,0 +1,116 @@
+package launcher
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cleanup/hooks"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cleanup/kind"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
+)
+
+const (
+	peerPoll = 5 * time.Millisecond
+	// requested is CLEANUP_REASON under the cleanup command.
+	requested = "Requested"
+)
+
+// Cleanup removes the kind clusters and runs the hooks, now, and leaves all else
+// running. It returns 0 if all of that succeeded.
+func Cleanup(environ []string) int {
+	l := newLauncher(policy.Cleanup, environ)
+	defer l.log.Flush()
+	if c := cause.Invalid(l.problems...); c.Failed() {
+		l.log.Last(c)
+		return c.ExitCode()
+	}
+	l.member = l.store.Member(state.Sidecar, state.Record{}) // it looks, but never joins
+	ok := l.newShutdown(ending{}).cleanUp(l.init.Context())
+	switch {
+	case l.init.Signal() != 0:
+		return cause.Signalled(l.init.Signal()).ExitCode()
+	case !ok:
+		return 1
+	}
+	return 0
+}
+
+// cleanUp runs the hooks and removes the clusters, and reports whether all of that succeeded.
+func (s *shutdown) cleanUp(parent context.Context) bool {
+	ctx, cancel := context.WithDeadline(parent, s.budget.Cleanup())
+	defer cancel()
+	overdue, cancelOverdue := context.WithDeadline(context.Background(), s.budget.Overdue())
+	defer cancelOverdue()
+
+	// The removal reads the state directory first, and the hooks do not wait for that.
+	hooksEnded, removed := make(chan struct{}), make(chan bool, 1)
+	go func() { removed <- s.removeClusters(parent, hooksEnded) }()
+	ok := !s.ownPlan().Hooks || withContext(overdue, func() bool {
+		return hooks.Runner{Init: s.init, Log: s.log, Settings: &s.settings, Env: s.childEnv}.Run(ctx, string(cmp.Or(s.cause.Reason, requested)))
+	})
+	s.member.Update(func(r *state.Record) { r.Phase = state.HooksDone })
+	close(hooksEnded)
+	ok = withContext(overdue, func() bool { return <-removed }) && ok
+	s.member.Update(func(r *state.Record) { r.Phase = state.Cleaned })
+	return ok
+}
+
+func (s *shutdown) removeClusters(parent context.Context, hooksEnded <-chan struct{}) bool {
+	ctx, cancel := context.WithDeadline(parent, s.budget.Cleanup())
+	defer cancel()
+	switch s.plan(nil).Clusters {
+	case config.KindOff:
+		return true
+	case config.KindAfterHooks:
+		if <-hooksEnded; s.role != policy.Cleanup {
+			s.awaitPeers(ctx, state.HooksDone)
+		}
+		ctx, cancel = context.WithDeadline(parent, s.budget.LateRemoval())
+		defer cancel()
+	}
+	began, ok := time.Now(), true
+	remover := kind.Remover{Env: s.env, Command: s.command, Named: s.settings.KindClusters, Account: s.account}
+	for _, f := range remover.Remove(ctx) {
+		s.logRemoval(f, time.Since(began).Round(time.Millisecond))
+		ok = ok && f.Err == nil
+	}
+	return ok
+}
+
+func (s *shutdown) logRemoval(f kind.Finding, took time.Duration) {
+	switch {
+	case len(f.Left) == 0:
+	case f.Unproven != "":
+		s.log.Warn().Hint(kind.UnprovenHint).Str("daemon", f.Daemon).Msgf("leaving %s on %s, which is not proven to be this pod's: %s", kind.Describe(f.Left), f.Daemon, f.Unproven)
+	default:
+		s.log.Info().Str("daemon", f.Daemon).Msgf("leaving %s on %s: not in LAUNCHER_KIND_CLUSTERS", kind.Describe(f.Left), f.Daemon)
+	}
+	if f.Err != nil {
+		s.log.Warn().Hint(kind.FailureHint).Str("daemon", f.Daemon).Msg(f.Err.Error())
+	} else if f.Nodes > 0 {
+		s.log.Info().Str("daemon", f.Daemon).Int("nodes", f.Nodes).Seconds("seconds", took).
+			Msgf("removed %s with %s in %s", kind.Describe(f.Ours), text.Count(f.Nodes, "node"), took)
+	}
+}
+
+// awaitPeers waits until the launchers that are shutting down have reached a phase.
+func (s *shutdown) awaitPeers(ctx context.Context, phase state.Phase) {
+	late := map[string]bool{}
+	pending := func(p state.Peer) bool {
+		if p.Phase == state.Running && time.Now().After(s.budget.PeersStart()) {
+			late[p.ID] = true
+		}
+		return p.Alive && p.Phase < phase && !late[p.ID]
+	}
+	for slices.ContainsFunc(s.peers(), pending) {
+		if !sleep(ctx, peerPoll) {
+			return
+		}
+	}
+}

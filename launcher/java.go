@@ -1,0 +1,68 @@
+package launcher
+
+import (
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/agentlog"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/jvm"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/supervise"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/explain"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/cgroup"
+)
+
+// catchUpLimit is how long a signal waits for lines that the JVM wrote before it.
+const catchUpLimit = 250 * time.Millisecond
+
+// startJVM starts Java, and turns all that it does into events of the machine.
+func (s *supervisor) startJVM() {
+	options := withContext(s.init.Context(), s.archive)
+	err := s.prepareCommand()
+	var started *jvm.Process
+	if err == nil {
+		s.log.Info().Str("agent", s.agent.Name.Value).Msgf("starting agent %q in %s mode", s.agent.Name.Value, s.agent.Mode)
+		started, err = jvm.Start(jvm.Config{Init: s.init, Log: s.log, Agent: s.agent, Command: s.command, Options: options, Emit: s.logged})
+	}
+	if err != nil {
+		s.handle(supervise.Event{Kind: supervise.StartFailed, Cause: explain.NoJava(s.agent.Java, err)})
+		return
+	}
+	s.jvm = started
+	if len(options) > 0 {
+		s.handle(supervise.Event{Kind: supervise.StartedWithArchive})
+	}
+	go s.awaitExit(started)
+}
+
+func (s *supervisor) prepareCommand() (err error) {
+	if s.command != nil {
+		return nil
+	}
+	if s.command, err = s.agent.Command(); err != nil {
+		return err
+	}
+	for _, option := range s.command.Ignored {
+		s.log.Info().Msgf("remoting %s has no %s, so the launcher keeps that limit itself", s.agent.Java.JarVersion(), option)
+	}
+	return nil
+}
+
+func (s *supervisor) logged(e agentlog.Event) {
+	s.send(supervise.LogEvent(s.agent, e))
+}
+
+func (s *supervisor) awaitExit(p *jvm.Process) {
+	before := cgroup.ReadMemory()
+	s.member.Update(func(r *state.Record) { r.MemoryLimit = before.Limit })
+	code, killedBy := p.Wait()
+	memory := cgroup.ReadMemory()
+	memory.OOMKills -= before.OOMKills
+	s.send(supervise.Event{Kind: supervise.Exited, Cause: explain.Crash(code, killedBy, memory)})
+}
+
+func (s *supervisor) catchUp(p *jvm.Process) {
+	if p != nil {
+		p.CatchUp(catchUpLimit)
+	}
+	s.send(supervise.Event{Kind: supervise.CaughtUp})
+}
