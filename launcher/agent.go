@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
@@ -20,13 +19,15 @@ func Agent(args, environ []string) int {
 	agent := withContext(l.init.Context(), func() *spec.Agent {
 		return spec.Configure(args, l.env, l.settings.CAFile, spec.Shell(l.init, l.env))
 	})
-	join := sync.OnceFunc(func() { l.joinAsAgent(agent != nil && !agent.NeedWorkDir) })
-	go join()
+	join := func() error { return l.joinAsAgent(agent != nil && !agent.NeedWorkDir) }
+	go func() {
+		if err := join(); err != nil {
+			l.log.Info().Hint("set LAUNCHER_STATE_DIR to a writable volume").Msgf("sidecars and the status command will not see this agent: %v", err)
+		}
+		l.keepHouse(join)
+	}()
 	end := l.runAgent(agent)
-	end.publish = func() bool {
-		join()
-		return l.member.Save()
-	}
+	end.publish = func() bool { return join() == nil && l.member.Save() }
 	return l.shutDown(end)
 }
 
@@ -44,14 +45,12 @@ func (l *launcher) runAgent(agent *spec.Agent) ending {
 	return newSupervisor(l, agent).run()
 }
 
-func (l *launcher) joinAsAgent(makeWorkDir bool) {
+func (l *launcher) joinAsAgent(makeWorkDir bool) error {
 	if l.settings.StateDir == "" || l.visitor {
-		return
+		return nil
 	}
 	if makeWorkDir {
 		_ = os.MkdirAll(filepath.Dir(filepath.Clean(l.settings.StateDir)), 0o777) // as the JVM would; Join tells of a failure
 	}
-	if err := l.member.Join(); err != nil {
-		l.log.Info().Hint("set LAUNCHER_STATE_DIR to a writable volume").Msgf("sidecars and the status command will not see this agent: %v", err)
-	}
+	return l.member.Join()
 }

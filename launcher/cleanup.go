@@ -71,6 +71,9 @@ func (s *shutdown) removeClusters(parent context.Context, hooksEnded <-chan stru
 		if <-hooksEnded; s.role != policy.Cleanup {
 			s.awaitPeers(ctx, state.HooksDone)
 		}
+		if s.plan(nil).Clusters == config.KindOff { // a new agent may have started
+			return true
+		}
 		ctx, cancel = context.WithDeadline(parent, s.budget.LateRemoval())
 		defer cancel()
 	}

@@ -17,6 +17,7 @@ const catchUpLimit = 250 * time.Millisecond
 // startJVM starts Java, and turns all that it does into events of the machine.
 func (s *supervisor) startJVM() {
 	options := withContext(s.init.Context(), s.archive)
+	s.connection = &jvm.Connection{}
 	err := s.prepareCommand()
 	var started *jvm.Process
 	if err == nil {
@@ -27,7 +28,7 @@ func (s *supervisor) startJVM() {
 		s.handle(supervise.Event{Kind: supervise.StartFailed, Cause: explain.NoJava(s.agent.Java, err)})
 		return
 	}
-	s.jvm = started
+	s.jvm, s.connection = started, started.Connection(s.agent)
 	if len(options) > 0 {
 		s.handle(supervise.Event{Kind: supervise.StartedWithArchive})
 	}
@@ -48,7 +49,16 @@ func (s *supervisor) prepareCommand() (err error) {
 }
 
 func (s *supervisor) logged(e agentlog.Event) {
-	s.send(supervise.LogEvent(s.agent, e))
+	s.deliver(event{supervise.LogEvent(s.agent, e), e.Host, e.Port})
+}
+
+// withSocket adds what the kernel says of the connection.
+func (s *supervisor) withSocket(e event) supervise.Event {
+	if e.Socket = s.connection.State(); e.Log == agentlog.Connected {
+		e.Watched = s.connection.Note(s.init.Context(), e.host, e.port)
+		s.log.Debug().Msgf("the connection's socket is found: %t", e.Watched)
+	}
+	return e.Event
 }
 
 func (s *supervisor) awaitExit(p *jvm.Process) {
@@ -57,7 +67,7 @@ func (s *supervisor) awaitExit(p *jvm.Process) {
 	code, killedBy := p.Wait()
 	memory := cgroup.ReadMemory()
 	memory.OOMKills -= before.OOMKills
-	s.send(supervise.Event{Kind: supervise.Exited, Cause: explain.Crash(code, killedBy, memory)})
+	s.send(supervise.Event{Kind: supervise.Exited, Cause: explain.Crash(code, killedBy, memory), NoOOMKill: memory.Counted && memory.OOMKills == 0})
 }
 
 func (s *supervisor) catchUp(p *jvm.Process) {

@@ -66,11 +66,25 @@ func newLauncher(role policy.Role, environ []string) *launcher {
 // enterPod prepares this launcher's record. The others see it once it is joined.
 func (l *launcher) enterPod(role state.Role, record state.Record) {
 	proc.MarkLauncher()
+	record.Container = l.container()
 	l.member = l.store.Member(role, record)
-	l.visitor = os.Getpid() != 1 && (proc.InitIsLauncher() || role == state.Agent && slices.ContainsFunc(l.peers(), state.Peer.LiveAgent))
-	if l.visitor {
-		l.log.Warn().Msg("another launcher runs this pod, so this one will run no hook, remove no cluster and delete nothing")
+	if why := l.whyVisitor(); why != "" {
+		l.visitor = true
+		l.log.Warn().Msg(why + ", so this one will run no hook, remove no cluster and delete nothing")
 	}
+}
+
+// whyVisitor says why this launcher is not its container's main process, or "" if it is.
+func (l *launcher) whyVisitor() string {
+	inBuild := l.env["JENKINS_NODE_COOKIE"] != "" || l.env["JENKINS_SERVER_COOKIE"] != ""
+	switch {
+	case os.Getpid() == 1:
+	case proc.InitIsLauncher() || l.role == policy.Agent && slices.ContainsFunc(l.peers(), state.Peer.LiveAgent):
+		return "another launcher runs this pod"
+	case proc.OwnContainer() && (inBuild || !proc.StartedByInit(os.Getpid(), proc.All())):
+		return "only a launcher that the container's entrypoint has started may end the pod"
+	}
+	return ""
 }
 
 // hideSecrets keeps an agent's secrets from the log and from children.

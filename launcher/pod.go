@@ -32,7 +32,7 @@ func (s *shutdown) endPod() {
 	}
 	ctx, cancel := extend(s.init.Context(), policy.AfterSignal)
 	defer cancel()
-	eventErr := client.Report(ctx, cmp.Or(plan.Event.ID, s.member.ID), s.log.Redact(plan.Event.Cause))
+	eventErr := client.Report(ctx, cmp.Or(plan.Event.ID, s.member.ID()), s.log.Redact(plan.Event.Cause))
 	if plan.Deletion == policy.Delete {
 		err = s.deletePod(ctx, client)
 	}

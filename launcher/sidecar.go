@@ -64,13 +64,13 @@ func (l *launcher) startCommand(command []string) (*signals.Child, cause.Cause) 
 		started := make(chan struct{})
 		go func() {
 			defer close(started)
-			child, err = l.init.Start(signals.Command{
+			child, err = l.init.StartContext(l.init.Context(), signals.Command{
 				Path: path, Args: l.nest(command), Env: l.env.Pairs(), Files: []*os.File{os.Stdin, os.Stdout, os.Stderr}, Main: true,
 			})
 		}()
 		<-started
 	}
-	if err != nil {
+	if err != nil && l.init.Signal() == 0 {
 		return nil, cause.Invalid(cause.Problem{
 			What: fmt.Sprintf("cannot run the sidecar's command %q: %v", command[0], err),
 			Fix:  `correct what follows "sidecar --" in the container's command`,

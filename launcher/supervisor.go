@@ -21,21 +21,30 @@ import (
 const (
 	// reportedLimit bounds the memory of a server that words each error anew.
 	reportedLimit = 64
+	// killRestarts is how often a JVM that a build has killed is started again by default.
+	killRestarts = 3
 )
+
+// event is one for the machine. With Connected, it has the agent port that the agent has named.
+type event struct {
+	supervise.Event
+	host, port string
+}
 
 // supervisor carries out what the machine decides, and tells it what happens.
 type supervisor struct {
 	*launcher
 	agent   *spec.Agent
 	machine *supervise.Machine
-	events  chan supervise.Event
+	events  chan event
 	// watching ends with the verdict.
 	watching    context.Context
 	cancelCheck context.CancelFunc
 
-	jvm     *jvm.Process
-	command *spec.Command
-	archive func() []string
+	jvm        *jvm.Process
+	connection *jvm.Connection
+	command    *spec.Command
+	archive    func() []string
 
 	link     state.Link
 	reported map[string]bool
@@ -49,11 +58,14 @@ func newSupervisor(l *launcher, agent *spec.Agent) *supervisor {
 		Reconnect: settings.Reconnect(agent.NoReconnectAfter), MaxRestarts: int(settings.MaxRestarts),
 		NoReconnect: agent.NoReconnect, WebSocket: agent.Mode == spec.WebSocket, OwnLogging: agent.OwnLogging,
 	}
+	if !settings.Given("LAUNCHER_MAX_RESTARTS") {
+		limits.KillRestarts = killRestarts
+	}
 	limits.Refusal, limits.RefusalConnected = settings.Refusal()
 	pauses := retry.Backoff(time.Duration(settings.BackoffInitial), time.Duration(settings.BackoffMax))
 	return &supervisor{
 		launcher: l, agent: agent, machine: supervise.New(time.Now(), limits, pauses),
-		events: make(chan supervise.Event), cancelCheck: func() {}, link: state.Connecting, reported: map[string]bool{},
+		events: make(chan event), cancelCheck: func() {}, connection: &jvm.Connection{}, link: state.Connecting, reported: map[string]bool{},
 		archive: sync.OnceValue(func() []string {
 			options, why := archive.Options(agent.Java)
 			if why != "" {
@@ -76,10 +88,10 @@ func (s *supervisor) run() ending {
 		if deadline, timed := s.machine.Deadline(); timed {
 			due = time.After(time.Until(deadline))
 		}
-		event := supervise.Event{Kind: supervise.Tick}
+		next := event{Event: supervise.Event{Kind: supervise.Tick}}
 		select {
 		case <-due:
-		case event = <-s.events:
+		case next = <-s.events:
 		case <-signalled:
 		}
 		// A signal comes before any event that it may have caused.
@@ -87,13 +99,13 @@ func (s *supervisor) run() ending {
 			signalled = nil
 			s.handle(supervise.Event{Kind: supervise.Signalled, Signal: s.init.Signal()})
 		}
-		s.handle(event)
+		s.handle(s.withSocket(next))
 	}
 	return ending{cause: s.verdict, jvm: s.jvm}
 }
 
-func (s *supervisor) handle(event supervise.Event) {
-	for _, action := range s.machine.Handle(time.Now(), event) {
+func (s *supervisor) handle(e supervise.Event) {
+	for _, action := range s.machine.Handle(time.Now(), e) {
 		s.do(action)
 	}
 	if link := s.machine.Link(); link != s.link {
@@ -103,9 +115,13 @@ func (s *supervisor) handle(event supervise.Event) {
 }
 
 // send passes an event to the loop, unless that has ended.
-func (s *supervisor) send(event supervise.Event) {
+func (s *supervisor) send(e supervise.Event) {
+	s.deliver(event{Event: e})
+}
+
+func (s *supervisor) deliver(e event) {
 	select {
-	case s.events <- event:
+	case s.events <- e:
 	case <-s.watching.Done():
 	}
 }

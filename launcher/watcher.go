@@ -25,6 +25,7 @@ const (
 func (l *launcher) watchAgents(ctx context.Context) cause.Cause {
 	// This comes before the sidecar joins, so no agent that counts on it is ignored.
 	l.track(l.tracker.Load().IgnoreDead(l.store.Peers()))
+	go l.keepHouse(l.member.Join)
 	for {
 		agent, found := l.nextAgent(ctx)
 		if !found {
@@ -42,7 +43,7 @@ func (l *launcher) watchAgents(ctx context.Context) cause.Cause {
 				return failure.Cause // if ctx has ended, the shutdown finds it again
 			}
 		}
-		l.track(l.tracker.Load().IgnoreDead(peers))
+		l.track(l.tracker.Load().Done(peers))
 	}
 }
 

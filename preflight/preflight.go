@@ -141,7 +141,7 @@ func Diagnose(ctx context.Context, agent *spec.Agent, logged cause.Cause, probe,
 	switch unsure := report.first(Inconclusive); {
 	case report.Failure().Failed():
 		return report.Failure()
-	case unsure.Failed() && unsure.Reason == logged.Reason:
+	case unsure.Failed() && unsure.Reason == logged.Reason && explain.TrustStore(agent).Value == "": // Go cannot read that
 		return unsure
 	case logged.Reason == cause.HostNotFound && report[0].Outcome == Passed && report[1].Outcome != Inconclusive:
 		return explain.OnlyJavaCannotResolve(logged)

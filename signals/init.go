@@ -59,6 +59,7 @@ func New() *Init {
 			in.relay(sig)
 		}
 	}()
+	go reserveThreads()
 	return in
 }
 

@@ -39,7 +39,7 @@ func (in *Init) Run(ctx context.Context, command Command, output io.WriteCloser)
 
 	command.Group = true
 	command.Files = append([]*os.File{null, to, to}, command.Files...)
-	child, err := in.Start(command)
+	child, err := in.StartContext(ctx, command)
 	_ = to.Close()
 	if err != nil {
 		return 0, err

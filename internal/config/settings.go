@@ -40,7 +40,7 @@ type Settings struct {
 	RefusalTimeout   Limit  `env:"REFUSAL_TIMEOUT" shown:"30s; 5m once it has connected" help:"how long Jenkins must keep refusing the name or secret"`
 	BackoffInitial   Period `env:"BACKOFF_INITIAL" envDefault:"100ms" help:"first pause between attempts; it doubles, with jitter"`
 	BackoffMax       Period `env:"BACKOFF_MAX" envDefault:"2s" help:"longest pause between attempts"`
-	MaxRestarts      Count  `env:"MAX_RESTARTS" envDefault:"0" help:"restarts of a crashed JVM, in all"`
+	MaxRestarts      Count  `env:"MAX_RESTARTS" shown:"0; 3 for a connected JVM that a build kills" help:"restarts of a crashed JVM, in all"`
 	Preflight        Switch `env:"PREFLIGHT" envDefault:"true" help:"false skips the network checks before Java starts"`
 	CAFile           string `env:"CA_FILE" help:"PEM bundle that preflight and Java trust for the controller, in place of their own"`
 

@@ -102,11 +102,11 @@ func (b bench) idle() {
 // relay sends 100 MB of the agent's output to a reader: by cat, and by the launcher.
 func (b bench) relay() {
 	const size = 100_000_000
-	peak := 0
-	through := func(env []string, args ...string) func() time.Duration {
+	peak, cpu := 0, time.Duration(0)
+	through := func(fd string, env []string, args ...string) func() time.Duration {
 		return func() time.Duration {
 			cmd := b.command(env, args...)
-			out, err := cmd.StderrPipe()
+			out, err := map[string]func() (io.ReadCloser, error){"1": cmd.StdoutPipe, "2": cmd.StderrPipe}[fd]()
 			check(err)
 			p, err := rig.Start(cmd)
 			check(err)
@@ -118,19 +118,21 @@ func (b bench) relay() {
 			check(err)
 			took := time.Since(began)
 			if args[0] == "jnlp-launcher" {
-				peak = max(peak, rig.UsageOf(p.Process.Pid).PeakKiB)
+				usage := rig.UsageOf(p.Process.Pid)
+				peak, cpu = max(peak, usage.PeakKiB), usage.CPU
 			}
 			return took
 		}
 	}
 	const line = "INFO: 2026-01-01 12:00:00.000 hudson.remoting.Channel sent 4096 bytes to 10.0.0.1:50000 in 0 ms"
-	for _, c := range [][2]string{{"lines", "yes '" + line + "'"}, {"one line", "tr '\\0' x </dev/zero"}} {
+	for _, c := range [][3]string{{"lines", "yes '" + line + "'", "2"}, {"lines on stdout", "yes '" + line + "'", "1"}, {"one line", "tr '\\0' x </dev/zero", "2"}} {
 		check(rig.Run("sh", "-c", fmt.Sprintf("(echo INFO: Connected; %s) | head -c %d > %s/output", c[1], size, b.dir)))
-		check(os.WriteFile(b.dir+"/noisy", []byte("#!/bin/sh\ncat output >&2\nsleep 99\n"), 0o755))
+		check(os.WriteFile(b.dir+"/noisy", []byte("#!/bin/sh\necho 'INFO: Setting up agent: agent-1' >&2\ncat output >&"+c[2]+"\nsleep 99\n"), 0o755))
 		peak = 0
-		all := interleave(max(*rounds/3, 1), through(nil, "tini", "--", "sh", "-c", "./noisy 2>&1 | cat >&2"), through([]string{"JENKINS_JAVA_BIN=./noisy"}, "jnlp-launcher"))
+		all := interleave(max(*rounds/3, 1), through(c[2], nil, "tini", "--", "sh", "-c", "./noisy 2>&1 | cat >&"+c[2]), through(c[2], []string{"JENKINS_JAVA_BIN=./noisy"}, "jnlp-launcher"))
 		rate := func(s samples) string { return fmt.Sprintf("%.0f MB/s", size/1e6/rig.Median(s).Seconds()) }
 		row("relaying 100 MB as "+c[0]+" (baseline: cat)", rate(all[0]), rate(all[1]), "", "100 MB/s")
+		row("the same for each second of the launcher's CPU", "", fmt.Sprintf("%.0f MB", size/1e6/cpu.Seconds()), "", "100 MB")
 		row("peak memory while doing that", "", mib(peak), "", "24 MiB")
 	}
 }

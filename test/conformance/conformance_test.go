@@ -7,6 +7,7 @@ package conformance
 import (
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
@@ -27,16 +28,30 @@ func TestScripts(t *testing.T) {
 	rig.Scripts{Pattern: "testdata/*.txtar", Env: rig.RealEnv(), Controller: rig.NewRemoting}.Run(t)
 }
 
+var modes = map[string][]string{
+	"tcp":       {"JENKINS_TUNNEL=jenkins-agent:50000"},
+	"websocket": {"JENKINS_WEB_SOCKET=true"},
+	"direct":    {"JENKINS_URL=", "JENKINS_DIRECT_CONNECTION=jenkins:50000", "JENKINS_PROTOCOLS=JNLP4-connect"},
+}
+
 func TestLife(t *testing.T) {
 	t.Parallel()
-	for mode, env := range map[string][]string{
-		"tcp":       {"JENKINS_TUNNEL=jenkins-agent:50000"},
-		"websocket": {"JENKINS_WEB_SOCKET=true"},
-		"direct":    {"JENKINS_URL=", "JENKINS_DIRECT_CONNECTION=jenkins:50000", "JENKINS_PROTOCOLS=JNLP4-connect"},
-	} {
+	for mode, env := range modes {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
 			rig.Scripts{Env: append(rig.RealEnv(), env...), Controller: rig.NewRemoting}.RunFile(t, "life.txtar")
 		})
+	}
+}
+
+func TestTrueState(t *testing.T) {
+	t.Parallel()
+	for mode, env := range modes {
+		for _, way := range []string{"PLAIN", "PROXY", "KEEPALIVE", "WRAPPER"} {
+			t.Run(mode+"-"+way, func(t *testing.T) {
+				t.Parallel()
+				rig.Scripts{Env: slices.Concat(rig.RealEnv(), env, []string{way + "=1"}), Controller: rig.NewRemoting}.RunFile(t, "true-state.txtar")
+			})
+		}
 	}
 }

@@ -112,7 +112,7 @@ func TestTheLauncherFitsIn32MiB(t *testing.T) {
 		t.Skip("a real JVM does not")
 	}
 	p := start(t, "tight", spec(`serviceAccountName: jenkins-agent, containers: [{name: jnlp, image: AGENT_IMAGE, resources: {limits: {memory: 32Mi}}}]`),
-		"LAUNCHER_CLEANUP_COMMAND=head -c 100000000 /dev/zero; echo; echo survived")
+		"LAUNCHER_MAX_RESTARTS=0", "LAUNCHER_CLEANUP_COMMAND=head -c 100000000 /dev/zero; echo; echo survived")
 	log := p.connected()
 	p.exec("jnlp", `head -c 100000000 /dev/zero > /proc/$(pidof java)/fd/1; kill -KILL $(pidof java)`)
 	p.leftItsCause("AgentCrashed")

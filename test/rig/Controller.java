@@ -39,7 +39,7 @@ public class Controller {
   static final Map<String, String> DEFAULTS =
       Map.of(
           "status", "200", "name", "agent-1", "secret", "0123456789abcdef".repeat(4),
-          "min", "3.0", "busy", "0", "cmd", "", "discovery", "", "ws", "");
+          "min", "3.0", "busy", "0", "cmd", "", "discovery", "", "ws", "", "keepalive", "0");
   static final String COOKIE = JnlpConnectionState.COOKIE_KEY;
 
   final Map<String, String> settings = new ConcurrentHashMap<>(DEFAULTS);
@@ -120,6 +120,10 @@ public class Controller {
       case "transfer" -> {
         for (int i = 0; i < 60; i++) channel().call(new Mebibyte());
       }
+      case "oversize" -> {
+        Channel channel = channel();
+        POOL.submit(() -> channel.call(new Oversize(new byte[128 << 20])));
+      }
       case "identity" -> {
         return identity;
       }
@@ -157,6 +161,15 @@ public class Controller {
   record Mebibyte() implements Callable<byte[], IOException> {
     public byte[] call() {
       return new byte[1 << 20];
+    }
+
+    public void checkRoles(RoleChecker checker) {}
+  }
+
+  /** A request that does not fit into a small heap. */
+  record Oversize(byte[] ballast) implements Callable<Void, IOException> {
+    public Void call() {
+      return null;
     }
 
     public void checkRoles(RoleChecker checker) {}
@@ -266,6 +279,15 @@ public class Controller {
     socket.close();
   }
 
+  void ok(Socket socket, String headers) throws Exception {
+    if (settings.get("keepalive").equals("0")) {
+      reply(socket, 200, headers, "");
+      return;
+    }
+    put(socket, "HTTP/1.1 200 OK\r\n" + headers + "Content-Length: 0\r\n\r\n");
+    serveHttp(socket);
+  }
+
   void serveHttp(Socket socket) throws Exception {
     InputStream in = new BufferedInputStream(socket.getInputStream());
     String request = line(in);
@@ -284,13 +306,15 @@ public class Controller {
     String own = settings.getOrDefault(page, "");
     int status = page.isEmpty() ? 404 : Integer.parseInt(own.isEmpty() ? settings.get("status") : own);
     String minimum = "X-Remoting-Minimum-Version: " + settings.get("min") + "\r\n";
-    if (status != 200 || page.equals("login")) {
+    if (status != 200) {
       reply(socket, status, "", "");
+    } else if (page.equals("login")) {
+      ok(socket, "");
     } else if (page.equals("ws")) {
       upgrade(socket, in, headers, minimum);
     } else {
       String advertised = "X-Jenkins-JNLP-Port: 50000\r\nX-Jenkins-Agent-Protocols: JNLP4-connect, Ping\r\n";
-      reply(socket, 200, advertised + "X-Instance-Identity: " + identity + "\r\n" + minimum, "");
+      ok(socket, advertised + "X-Instance-Identity: " + identity + "\r\n" + minimum);
     }
   }
 

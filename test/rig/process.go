@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -39,6 +40,13 @@ func Container(env []string, args ...string) *exec.Cmd {
 	cmd := exec.Command(Bin("standin"), append([]string{"container"}, args...)...)
 	cmd.Env = env
 	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWPID | unix.CLONE_NEWNS | unix.CLONE_NEWUTS}
+	return cmd
+}
+
+// Exec returns a command that enters a container, as kubectl exec does.
+func (p *Process) Exec(env []string, args ...string) *exec.Cmd {
+	cmd := exec.Command("nsenter", append([]string{"--target", strconv.Itoa(p.Process.Pid), "--pid", "--mount", "--uts", "--wd", "setsid", "--wait"}, args...)...)
+	cmd.Env = env
 	return cmd
 }
 

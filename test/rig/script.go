@@ -124,7 +124,7 @@ func (w *world) process(ts *testscript.TestScript, args []string, want int) (*Pr
 	return w.processes[name], args
 }
 
-// start: [@name] [-pod=UID] [container flags] [NAME=value...] command...
+// start: [@name] [-pod=UID] [-exec=NAME] [container flags] [NAME=value...] command...
 func (w *world) start(ts *testscript.TestScript, args []string) {
 	name, args := named(args)
 	if old := w.processes[name]; old != nil && old.Running() {
@@ -133,10 +133,13 @@ func (w *world) start(ts *testscript.TestScript, args []string) {
 	// ts has no way to list its variables but this.
 	ts.Check(ts.Exec("sh", "-c", "env -0 > /run/rig/env"))
 	env := strings.Split(strings.TrimSuffix(ts.ReadFile("/run/rig/env"), "\x00"), "\x00")
+	var target *Process
 	pod, flags := standin.PodUID, []string{"-hostname=" + standin.Name}
 	for ; strings.Contains(args[0], "="); args = args[1:] {
 		if uid, ok := strings.CutPrefix(args[0], "-pod="); ok {
 			pod = uid
+		} else if other, ok := strings.CutPrefix(args[0], "-exec="); ok {
+			target, _ = w.process(ts, []string{"@" + other}, 0)
 		} else if strings.HasPrefix(args[0], "-") {
 			flags = append(flags, args[0])
 		} else {
@@ -148,6 +151,9 @@ func (w *world) start(ts *testscript.TestScript, args []string) {
 		ts.Check(errors.Join(os.MkdirAll(filepath.Dir(hosts), 0o755), os.WriteFile(hosts, []byte(Hosts), 0o644)))
 	}
 	cmd := Container(env, slices.Concat(flags, []string{"-hosts=" + hosts}, args)...)
+	if target != nil {
+		cmd = target.Exec(env, args...)
+	}
 	cmd.Dir = w.dir
 	p, err := Start(cmd)
 	ts.Check(err)

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
@@ -33,6 +34,9 @@ type history struct {
 	old, wrongPreflight bool
 	// badArchive kills each JVM that is started with it.
 	badArchive bool
+	// If the kernel shows the JVM's sockets, builds forge lines and the JVM may get stuck.
+	watched, stuck bool
+	socket         supervise.Socket
 
 	machine *supervise.Machine
 
@@ -64,6 +68,15 @@ func newHistory(w *world, self *launcher) *history {
 	}
 	if h.IntN(4) == 0 {
 		h.after(h.upTo(10*time.Minute), h.dismiss)
+	}
+	if h.watched = h.IntN(2) == 0; h.watched {
+		for range h.IntN(20) {
+			h.after(h.upTo(10*time.Minute), h.forge)
+		}
+		h.sometimes(8, h.getStuck)
+	}
+	for range h.IntN(3) * h.IntN(2) {
+		h.after(h.upTo(3*time.Minute), func() { h.frozen += 15*time.Second + h.upTo(time.Hour) })
 	}
 	h.machine = supervise.New(epoch, h.limits, backoff.NewConstantBackOff(time.Second+h.upTo(time.Second)))
 	return h
@@ -97,7 +110,10 @@ func (h *history) send(event supervise.Event) {
 		return
 	}
 	defer func() { h.self.record.Link = h.machine.Link() }()
-	for _, action := range h.machine.Handle(epoch.Add(h.now), event) {
+	if event.Socket = h.socket; event.Log == agentlog.Connected && h.watched {
+		event.Watched, h.socket = true, supervise.SocketOpen
+	}
+	for _, action := range h.machine.Handle(h.wall(), event) {
 		h.violate(h.end.Reason != "", "an action after the verdict")
 		switch action.Kind {
 		case supervise.Probe, supervise.Diagnose:
@@ -128,7 +144,7 @@ func (h *history) send(event supervise.Event) {
 
 func (h *history) startJVM() {
 	h.violate(h.alive, "a second JVM")
-	h.jvm, h.alive = h.jvm+1, true
+	h.jvm, h.alive, h.stuck, h.socket = h.jvm+1, true, false, supervise.SocketUnseen
 	if h.badArchive {
 		h.inJVM(0, func() { h.send(supervise.Event{Kind: supervise.StartedWithArchive}) })
 		h.inJVM(time.Millisecond, func() { h.exit(134) })
@@ -161,9 +177,38 @@ func (h *history) attempt() {
 // cut ends a connection when the world turns bad, and now and then when it does not.
 func (h *history) cut() {
 	if h.connected && !h.dismissed {
-		h.connected, h.waitingSince = false, h.now
+		h.hangUp()
 		h.log(agentlog.Disconnected, cause.Cause{})
 		h.inJVM(h.upTo(10*time.Second), h.attempt)
+	}
+}
+
+func (h *history) hangUp() {
+	if h.connected, h.waitingSince = false, h.now; h.watched {
+		h.socket = supervise.SocketClosed
+	}
+}
+
+// forge is a build whose own agent fails, on the same stream.
+func (h *history) forge() {
+	if !h.connected || h.dismissed {
+		return
+	}
+	for range 1 + h.IntN(10) {
+		switch kind := []agentlog.EventKind{agentlog.Disconnected, agentlog.AttemptFailed, agentlog.Attempting, agentlog.Connected, agentlog.BailedOut}[h.IntN(5)]; kind {
+		case agentlog.AttemptFailed:
+			h.log(kind, unknown)
+		default:
+			h.log(kind, cause.Cause{})
+		}
+	}
+}
+
+// getStuck is a JVM whose threads have died: it lives on, and logs nothing.
+func (h *history) getStuck() {
+	if h.connected && !h.dismissed {
+		h.hangUp()
+		h.stuck, h.jvm, h.crashes = true, h.jvm+1, h.crashes+1
 	}
 }
 
@@ -195,6 +240,8 @@ func (h *history) judge() {
 		h.violate(!h.self.signalled || h.dismissed, "Terminated needs a signal, and no dismissal")
 	case h.dismissed || !h.end.Failed():
 		h.violate(h.dismissed != (h.end.Reason == cause.Finished), "a dismissal and Finished must go together")
+	case strings.Contains(h.end.Message, "connections that each ended"):
+		h.violate(h.connected || len(h.periods) < 5, "there were not five connections")
 	case h.end.Reason == cause.AgentCrashed:
 		h.violate(h.crashes != h.limits.MaxRestarts+1, "the restarts were not used up")
 	default:

@@ -18,9 +18,11 @@ import (
 // launcher is a model of the wiring around the real policy. Its steps take random times.
 type launcher struct {
 	*world
-	id     string
-	role   policy.Role
-	native bool
+	id              string
+	role            policy.Role
+	native, visitor bool
+	// wiped is set while its state file is gone.
+	wiped  bool
 	record state.Record
 
 	alive, signalled, killed bool
@@ -43,7 +45,15 @@ func newPod(w *world) *history {
 	w.sometimes(8, func() { // the kernel kills the whole container
 		agent.killed, agent.alive = agent.killed || agent.alive, false
 	})
-	w.sometimes(5, func() {
+	w.sometimes(4, func() { // kubectl exec, with a typing error
+		visitor := &launcher{world: w, role: policy.Agent, visitor: true, alive: true, record: state.Record{HasToken: true, SelfDelete: config.DeleteAlways}}
+		visitor.shutDown(cause.Cause{Reason: cause.InvalidConfig})
+	})
+	if w.IntN(5) > 0 {
+		w.sometimes(3, w.wipe)
+		return h
+	}
+	w.after(w.upTo(5*time.Minute), func() {
 		if !w.terminating {
 			second := w.add(policy.Agent)
 			second.onSignal = func() { second.shutDown(cause.Signalled(syscall.SIGTERM)) }
@@ -77,6 +87,14 @@ func (w *world) addSidecar() {
 	w.sometimes(5, func() { l.end(cause.Cause{Reason: cause.Finished}) }) // its command exits
 }
 
+// wipe removes the state files, which the living write again.
+func (w *world) wipe() {
+	for _, l := range w.launchers {
+		l.wiped = true
+		l.step(5*time.Second, func() { l.wiped = false })
+	}
+}
+
 // terminate is the kubelet's answer to a deletion.
 func (w *world) terminate() {
 	w.terminating = true
@@ -103,7 +121,7 @@ func (l *launcher) peer() state.Peer {
 
 func (l *launcher) peers() (peers []state.Peer) {
 	for _, other := range l.launchers {
-		if other != l {
+		if other != l && !other.wiped {
 			peers = append(peers, other.peer())
 		}
 	}
@@ -112,7 +130,7 @@ func (l *launcher) peers() (peers []state.Peer) {
 
 func (l *launcher) plan(pod *kube.PodObject) policy.Plan {
 	return policy.Decide(policy.Situation{
-		Role: l.role, Cause: l.cause, Signalled: l.signalled, Peers: l.peers(), Tracker: l.tracker, Published: true, Container: l.id, Pod: pod,
+		Role: l.role, Visitor: l.visitor, Cause: l.cause, Signalled: l.signalled, Peers: l.peers(), Tracker: l.tracker, Published: true, Container: l.id, Pod: pod,
 		Effective: policy.Choices{SelfDelete: cmp.Or(l.record.SelfDelete, config.DeleteAuto), KindCleanup: config.KindNow},
 	})
 }
@@ -151,7 +169,7 @@ func (l *launcher) awaitDeath(agent *launcher) {
 		if failure := l.plan(nil).Event; failure.Cause.Failed() {
 			l.end(failure.Cause)
 		} else if l.working() {
-			l.tracker = l.tracker.IgnoreDead(l.peers())
+			l.tracker = l.tracker.Done(l.peers())
 			l.follow()
 		}
 	})
@@ -166,9 +184,9 @@ func (l *launcher) end(c cause.Cause) {
 
 func (l *launcher) shutDown(c cause.Cause) {
 	l.violate(l.cause.Reason != "", "a second shutdown")
-	l.cause, l.record.Phase, l.record.Verdict = c, state.Cleaning, c
-	if l.plan(nil).Clusters != config.KindOff && l.role == policy.Agent {
-		l.violate(l.besideWorkingAgent() && !l.signalled, "clusters were removed beside a working agent")
+	l.cause, l.record.Phase, l.record.Verdict, l.wiped = c, state.Cleaning, c, false
+	if l.plan(nil).Clusters != config.KindOff {
+		l.violate(l.visitor || l.besideWorkingAgent() && !l.signalled, "clusters were removed beside a working agent")
 	}
 	l.step(20*time.Second, func() { // the hooks
 		if l.plan(nil).Deletion != policy.Delete || !l.record.HasToken {
@@ -192,7 +210,7 @@ func (l *launcher) failed() bool {
 }
 
 func (l *launcher) deletePod() {
-	l.violate(l.besideWorkingAgent(), "the pod was deleted beside a working agent")
+	l.violate(l.visitor || l.besideWorkingAgent(), "the pod was deleted beside a working agent")
 	l.violate(!slices.ContainsFunc(l.launchers, func(agent *launcher) bool { return agent.failed() && agent.wantsDeletion() }), "the pod was deleted without a failure, or against the setting")
 	l.deletedBy = l
 	l.terminate()
@@ -205,7 +223,7 @@ func (l *launcher) wantsDeletion() bool {
 // checkPod holds at the end of a history: a failed agent that could delete its pod has left none behind.
 func (w *world) checkPod(agent *launcher) {
 	alone := w.launchers[len(w.launchers)-1] == agent
-	if alone && agent.failed() && !agent.killed && !agent.alive && agent.record.HasToken && agent.wantsDeletion() {
+	if alone && agent.failed() && !agent.killed && !agent.wiped && !agent.alive && agent.record.HasToken && agent.wantsDeletion() {
 		w.violate(!w.terminating && !slices.ContainsFunc(w.launchers, func(l *launcher) bool { return l.alive && l.record.HasToken }), "a failed pod stays")
 	}
 }

@@ -22,7 +22,9 @@ var (
 // world is the clock, the dice and the pod of one history.
 type world struct {
 	*rand.Rand
-	now       time.Duration
+	now time.Duration
+	// frozen is the time for which the whole pod has stood still. The wall clock has it, and now does not.
+	frozen    time.Duration
 	queue     []scheduled
 	violation string
 
@@ -56,16 +58,20 @@ func (w *world) violate(broken bool, what string) {
 	}
 }
 
+func (w *world) wall() time.Time {
+	return epoch.Add(w.now + w.frozen)
+}
+
 // run returns how the history ended: with the agent's reason, "connected" or "killed".
 func (h *history) run() string {
 	last := h.periods[len(h.periods)-1]
 	// By then every limit has passed since the world last changed, and Java has had its trial.
-	horizon := max(last.from, 10*time.Minute) + h.limits.Connect + h.limits.Outage + h.limits.Reconnect + 3*time.Minute
+	horizon := max(last.from, 10*time.Minute) + h.limits.Connect + h.limits.Outage + h.limits.Reconnect + 6*time.Minute
 	for steps := 0; h.violation == ""; steps++ {
 		h.violate(steps > 100_000, "the machine spins")
 		var next scheduled
-		if deadline, timed := h.machine.Deadline(); timed && h.self.alive && deadline.Sub(epoch) < horizon {
-			next = scheduled{deadline.Sub(epoch), func() { h.send(supervise.Event{Kind: supervise.Tick}) }}
+		if deadline, timed := h.machine.Deadline(); timed && h.self.alive && deadline.Sub(epoch)-h.frozen < horizon {
+			next = scheduled{deadline.Sub(epoch) - h.frozen, func() { h.send(supervise.Event{Kind: supervise.Tick}) }}
 		}
 		if len(h.queue) > 0 && (next.run == nil || h.queue[0].at <= next.at) {
 			next, h.queue = h.queue[0], h.queue[1:]

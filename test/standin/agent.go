@@ -152,6 +152,7 @@ func (a *agent) run() int {
 		pause = 50 * time.Millisecond
 	}
 	a.log("Setting up agent: " + a.get("-name"))
+	a.log("Using " + a.get("-workDir") + "/remoting as a remoting work directory")
 	for {
 		channel, failure := a.connect()
 		switch {
@@ -185,6 +186,10 @@ func (a *agent) serve(channel io.ReadWriteCloser) {
 		case "classerror":
 			a.log("LinkageError while performing UserRequest\njava.lang.UnsupportedClassVersionError: hudson/slaves/SlaveComputer$SlaveVersion has been compiled " +
 				"by a more recent version of the Java Runtime (class file version 65.0), this version of the Java Runtime only recognizes class file versions up to 61.0\n")
+		case "oom": // the thread that reads the channel dies, and the JVM lives on
+			a.log("Unexpected error\njava.lang.OutOfMemoryError: Java heap space\n")
+			_, _ = fmt.Fprintln(channel, `""`)
+			time.Sleep(time.Hour)
 		case "sh":
 			script, _ := strconv.Unquote(argument)
 			output, _ = exec.Command("sh", "-c", script).CombinedOutput() // a test judges the output

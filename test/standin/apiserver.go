@@ -41,7 +41,7 @@ func NewAPIServer() (*APIServer, error) {
 		Address: listener.Addr().String(), cert: NewCertificate("127.0.0.1"),
 		token: "e30." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".c2ln",
 		knobs: newKnobs(map[string]string{
-			"restart": "Never", "owner": "", "grace": "30",
+			"restart": "Never", "owner": "", "containers": "[]", "grace": "30",
 			"pods": "200", "events": "201", // statuses, "hang" or "flood", for one request after another
 		}),
 	}
@@ -89,7 +89,7 @@ func (s *APIServer) serve(w http.ResponseWriter, r *http.Request) {
 	default:
 		w.WriteHeader(code)
 		_, _ = fmt.Fprintf(w, `{"kind":"Pod","fromTheFuture":{"a":[1]},"metadata":{"uid":%q,"ownerReferences":[{"kind":%q,"name":"x","controller":%t,"new":1}]},`+
-			`"spec":{"restartPolicy":%q,"terminationGracePeriodSeconds":%s,"initContainers":[{"name":"native"}],"quantumPolicy":"Entangled"}}`,
-			PodUID, s.get("owner"), s.get("owner") != "", s.get("restart"), s.get("grace"))
+			`"spec":{"restartPolicy":%q,"terminationGracePeriodSeconds":%s,"initContainers":[{"name":"native"}],"containers":%s,"quantumPolicy":"Entangled"}}`,
+			PodUID, s.get("owner"), s.get("owner") != "", s.get("restart"), s.get("grace"), s.get("containers"))
 	}
 }

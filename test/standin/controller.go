@@ -47,10 +47,11 @@ func NewController(host string, cert Certificate) *Controller {
 		// An HTTP status or "hang", for all pages or for one. A redirect goes to location.
 		"status": "200", "discovery": "", "login": "", "ws": "", "location": "/sso/login",
 		"prefix": "", "credentials": "",
-		"strip":   "",   // a header that a proxy drops, in either direction
-		"raw":     "",   // what the web ports send in place of HTTP, as a Go string; "flood" never ends
-		"tcpmode": "ok", // or silent, close, or the Go string to send
-		"advhost": "", "advport": "", "cmd": "",
+		"strip":   "",                               // a header that a proxy drops, in either direction
+		"raw":     "",                               // what the web ports send in place of HTTP, as a Go string; "flood" never ends
+		"tcpmode": "ok",                             // or silent, close, or the Go string to send
+		"advhost": "", "advport": "", "hangup": "0", // 1 closes each channel at once
+		"cmd": "",
 	})}
 }
 
@@ -70,7 +71,7 @@ func (c *Controller) Do(action string) (string, error) {
 	case "terminate":
 		c.call("noreconnect")
 		c.close(false)
-	case "noreconnect", "classerror":
+	case "noreconnect", "classerror", "oom":
 		c.call(action)
 	case "sh":
 		return c.call("sh " + strconv.Quote(c.get("cmd"))), nil
@@ -209,6 +210,9 @@ func (c *Controller) serveChannel(name string, conn net.Conn, in *bufio.Reader, 
 	c.channels[name] = ch
 	_, _ = io.WriteString(conn, welcome)
 	c.connMu.Unlock()
+	if c.get("hangup") == "1" {
+		_ = conn.Close()
+	}
 	for line, err := in.ReadString('\n'); err == nil; line, err = in.ReadString('\n') {
 		answer, _ := strconv.Unquote(strings.TrimSpace(line))
 		ch.answers <- answer

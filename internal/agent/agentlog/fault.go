@@ -27,6 +27,7 @@ const (
 	Untrusted
 	Expired
 	WrongHostName
+	BadTrustStore
 	Status
 	NotJenkins
 	WrongProtocol
@@ -39,10 +40,16 @@ const (
 	TooOld
 	JavaTooOld
 	BadIdentity
+	NoMemory
+
+	// These end the JVM, and count only if it does exit.
 	BadAddress
 	BadWorkDir
 	BadJar
+	JVMFailed
 	BadJVMOption
+	BadJavaAgent
+	NoResources
 	Usage
 	SecretUnreadable
 )
@@ -52,6 +59,8 @@ type Fault struct {
 	Kind FaultKind
 	// Quote is the part of the log that shows it. It is for people, and is not parsed again.
 	Quote string
+	// RootCause is the innermost exception.
+	RootCause string
 	// AtPort is set if the agent had got as far as the agent port. Host and Port
 	// are where it was connecting to, if it said so.
 	AtPort     bool
@@ -59,6 +68,8 @@ type Fault struct {
 
 	// Code is the HTTP status of Status and ProxyRefused.
 	Code int
+	// JNLPFile is set if that is the answer to -jnlpUrl.
+	JNLPFile bool
 	// MinVersion is the remoting version that TooOld asks for.
 	MinVersion string
 	// Answer is the first bytes that WrongProtocol got.
@@ -100,7 +111,10 @@ var patterns = []pattern{
 	{"validity check failed", Expired},
 	{"No subject alternative", WrongHostName},
 	{"No name matching", WrongHostName},
+	{"problem accessing trust store", BadTrustStore},
+	{"trustAnchors parameter must be non-empty", BadTrustStore},
 	{"/ is invalid: ", Status},
+	{"-agent.jnlp", Status},
 	{"login is not ready: ", Status},
 	{"response code=", Status},
 	{"invalid X-Instance-Identity", NotJenkins},
@@ -122,7 +136,6 @@ var patterns = []pattern{
 	{classVersionError, JavaTooOld},
 	{"Invalid instanceIdentity", BadIdentity},
 	{"Invalid HOST:PORT value", BadAddress},
-	{"URISyntaxException", BadAddress},
 	{"fully accessible to the remoting executable", BadWorkDir},
 	{`"main" java.nio.file.AccessDeniedException`, BadWorkDir},
 	{`"main" java.nio.file.FileSystemException`, BadWorkDir},
@@ -136,18 +149,38 @@ var patterns = []pattern{
 	{"Improperly specified VM option", BadJVMOption},
 	{"Invalid maximum heap size", BadJVMOption},
 	{"Invalid initial heap size", BadJVMOption},
-	{"Could not create the Java Virtual Machine", BadJVMOption},
+	{"Could not create the Java Virtual Machine", JVMFailed},
+	{"Error occurred during initialization of ", JVMFailed},
+	{"processing of -javaagent failed", JVMFailed},
+	{"JAR manifest missing", BadJavaAgent},
+	{"pthread_create failed", NoResources},
+	{"unable to create native thread", NoResources},
+	{"insufficient memory for the Java Runtime", NoResources},
 	{"Could not find or load main class", BadJVMOption},
 }
 
 const classVersionError = "UnsupportedClassVersionError"
 
 // note keeps the most specific pattern of a line. Among equals the first stays.
-func (f *Fault) note(line string) {
+// It looks either at the kinds that end the JVM, or at the others.
+func (f *Fault) note(line string, fatal bool) {
 	for _, p := range patterns {
-		if at := strings.Index(line, p.words); at >= 0 && p.kind > f.Kind {
+		if p.kind <= f.Kind || p.kind >= BadAddress != fatal {
+			continue
+		}
+		if at := strings.Index(line, p.words); at >= 0 {
 			f.set(p.kind, line, line[at+len(p.words):], clause(line, at))
 		}
+	}
+}
+
+// noteRootCause keeps the first exception of an attempt, or the last of its causes.
+func (f *Fault) noteRootCause(line string) {
+	name, _, _ := strings.Cut(line, ": ")
+	if root, ok := strings.CutPrefix(line, causedBy); ok {
+		f.RootCause = root
+	} else if f.RootCause == "" && strings.HasSuffix(name, exception) && !strings.Contains(line, "The server rejected the connection") {
+		f.RootCause = line
 	}
 }
 
@@ -155,15 +188,18 @@ func (f *Fault) note(line string) {
 func (f *Fault) set(kind FaultKind, line, rest, quote string) {
 	switch kind {
 	case Status:
+		if !strings.ContainsAny(rest[:min(1, len(rest))], digits) { // a JNLP file's URL may have a query
+			_, rest, _ = strings.Cut(rest, ": ")
+		}
 		code, err := strconv.Atoi(rest[:min(3, len(rest))])
 		if err != nil {
 			return
 		}
-		f.Code = code
+		f.Code, f.JNLPFile = code, strings.Contains(line, "-agent.jnlp")
 	case ProxyRefused:
 		f.Code, _ = strconv.Atoi(cmp.Or(wordAfter(rest, "HTTP/1.1 "), wordAfter(rest, "HTTP/1.0 ")))
 	case TooOld:
-		f.MinVersion = strings.Clone(wordAfter(rest, ""))
+		f.MinVersion = wordAfter(rest, "")
 	case WrongProtocol:
 		answer, _ := hex.DecodeString(wordAfter(rest, " got 0x"))
 		f.Answer = string(answer)
@@ -181,20 +217,12 @@ func javaRelease(classVersion string) int {
 	return max(n-firstVersion, 0)
 }
 
-// usageFault is for the line that comes before the usage text.
-func usageFault(complaint string) Fault {
-	if strings.Contains(complaint, "No such file: /proc/") {
-		return Fault{Kind: SecretUnreadable, Quote: complaint}
-	}
-	return Fault{Kind: Usage, Quote: complaint}
-}
-
 // clause returns a line from the start of the clause that holds a place, which
 // drops the date, the level and the names of outer exceptions.
 func clause(line string, at int) string {
 	start := strings.LastIndex(line[:at], ": ")
 	if start < 0 {
-		return strings.Clone(line)
+		return line
 	}
-	return strings.Clone(line[start+2:])
+	return line[start+2:]
 }

@@ -19,9 +19,9 @@ func TestEachPatternHasATranscript(t *testing.T) {
 		}
 		all = append(all, transcript...)
 	}
-	for _, p := range patterns {
-		if !bytes.Contains(all, []byte(p.words)) {
-			t.Errorf("no transcript in testdata has %q", p.words)
+	for _, words := range allWords() {
+		if !bytes.Contains(all, []byte(words)) {
+			t.Errorf("no transcript in testdata has %q", words)
 		}
 	}
 }

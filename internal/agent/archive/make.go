@@ -120,12 +120,12 @@ func (m maker) run(what string, decisive func(agentlog.EventKind) bool, args ...
 	ctx, cancel := context.WithTimeout(m.init.Context(), runLimit)
 	defer cancel()
 	out, connected := &output{}, false
-	out.reader = agentlog.NewReader(func(event agentlog.Event) {
+	out.reader = agentlog.NewParser("training", func(event agentlog.Event) {
 		if decisive != nil && decisive(event.Kind) {
 			connected = connected || event.Kind == agentlog.Connected
 			cancel()
 		}
-	})
+	}).Stream()
 	code, err := m.init.Run(ctx, signals.Command{Path: path, Args: slices.Concat(m.java.Program, args), Env: m.env.Pairs()}, out)
 	out.mu.Lock()
 	defer out.mu.Unlock()
@@ -139,7 +139,7 @@ func (m maker) run(what string, decisive func(agentlog.EventKind) bool, args ...
 type output struct {
 	mu     sync.Mutex
 	tail   []byte
-	reader *agentlog.Reader
+	reader *agentlog.Stream
 }
 
 func (o *output) Write(data []byte) (int, error) {

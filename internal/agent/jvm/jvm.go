@@ -14,8 +14,12 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/signals"
 )
 
-// killAfter is the time between SIGTERM and SIGKILL for a JVM that is replaced.
-const killAfter = 5 * time.Second
+const (
+	// killAfter is the time between SIGTERM and SIGKILL for a JVM that is replaced.
+	killAfter = 5 * time.Second
+	// lastReadLimit bounds the reading of a pipe that the JVM's children keep filling.
+	lastReadLimit = 3 * time.Second
+)
 
 // Config describes one run of Java.
 type Config struct {
@@ -33,6 +37,7 @@ type Config struct {
 type Process struct {
 	child   *signals.Child
 	streams []*stream
+	parser  *agentlog.Parser
 }
 
 // Start starts Java.
@@ -42,7 +47,7 @@ func Start(c Config) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, files := &Process{}, []*os.File{os.Stdin}
+	p, files := &Process{parser: agentlog.NewParser(c.Agent.Name.Value, c.Emit)}, []*os.File{os.Stdin}
 	for _, sink := range []*logging.Sink{c.Log.Stdout, c.Log.Stderr} {
 		from, to, err := os.Pipe()
 		if err != nil {
@@ -50,7 +55,7 @@ func Start(c Config) (*Process, error) {
 		}
 		defer to.Close()
 		files = append(files, to)
-		p.streams = append(p.streams, newStream(from, sink, c.Agent.Secrets, c.Emit))
+		p.streams = append(p.streams, newStream(from, sink, c.Agent.Secrets, p.parser.Stream()))
 	}
 	p.child, err = c.Init.Start(signals.Command{
 		Path: path, Args: slices.Concat(java.Args(c.Options...), c.Command.Args), Env: c.Agent.Env.Pairs(), Files: files, Main: true,
@@ -64,10 +69,14 @@ func Start(c Config) (*Process, error) {
 // Wait returns the JVM's exit status, after the last event of its log.
 func (p *Process) Wait() (code int, killedBy syscall.Signal) {
 	code, killedBy = p.child.Status()
-	for _, stream := range p.streams {
-		stream.exited(code)
-	}
+	p.CatchUp(lastReadLimit) // not to the end of the pipe, which a build's daemon may hold open
+	p.parser.Close(code)
 	return code, killedBy
+}
+
+// Connection returns a watch on the JVM's sockets, which has noted none yet.
+func (p *Process) Connection(agent *spec.Agent) *Connection {
+	return &Connection{agent: agent, root: p.child.PID()}
 }
 
 // Terminate sends SIGTERM to the JVM alone: a build's processes share its process group.

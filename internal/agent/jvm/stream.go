@@ -3,7 +3,6 @@ package jvm
 import (
 	"errors"
 	"os"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -17,9 +16,7 @@ import (
 const (
 	// Java writes a record at once, so after this pause the last one is whole.
 	idleAfter = 100 * time.Millisecond
-	// lastReadLimit bounds the reading of a pipe that the JVM's children keep filling.
-	lastReadLimit = 3 * time.Second
-	pipeSize      = 64 << 10
+	pipeSize  = 64 << 10
 )
 
 // stream relays one output of the JVM, and reads the agent's state from it.
@@ -27,14 +24,12 @@ type stream struct {
 	pipe  *os.File
 	ended chan struct{}
 	// busy is set from before a read until its bytes have been parsed.
-	busy atomic.Bool
-
-	mu     sync.Mutex
-	reader *agentlog.Reader // nil once the JVM has exited
+	busy   atomic.Bool
+	parser *agentlog.Stream
 }
 
-func newStream(pipe *os.File, sink *logging.Sink, secrets redact.Secrets, emit func(agentlog.Event)) *stream {
-	s := &stream{pipe: pipe, ended: make(chan struct{}), reader: agentlog.NewReader(emit)}
+func newStream(pipe *os.File, sink *logging.Sink, secrets redact.Secrets, parser *agentlog.Stream) *stream {
+	s := &stream{pipe: pipe, ended: make(chan struct{}), parser: parser}
 	go s.relay(sink, secrets.Stream())
 	return s
 }
@@ -50,13 +45,13 @@ func (s *stream) relay(sink *logging.Sink, redactor *redact.Stream) {
 		case n > 0:
 			clean = redactor.Append(clean[:0], buffer[:n])
 			sink.Relay(clean)
-			s.parse(func(r *agentlog.Reader) { _, _ = r.Write(buffer[:n]) })
+			_, _ = s.parser.Write(buffer[:n])
 			_ = s.pipe.SetReadDeadline(time.Now().Add(idleAfter)) // any pipe takes one
 		case errors.Is(err, os.ErrDeadlineExceeded):
 			_ = s.pipe.SetReadDeadline(time.Time{})
 			if s.unread() == 0 { // otherwise it was this process that paused
 				sink.Relay(redactor.Idle(nil))
-				s.parse((*agentlog.Reader).Idle)
+				s.parser.Idle()
 			}
 		default:
 			sink.Relay(redactor.Close(nil))
@@ -86,14 +81,6 @@ func (s *stream) read(buffer []byte) (n int, err error) {
 	return n, err
 }
 
-func (s *stream) parse(step func(*agentlog.Reader)) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.reader != nil {
-		step(s.reader)
-	}
-}
-
 // unread counts the bytes in the pipe. A closed one has none.
 func (s *stream) unread() (n int) {
 	if raw, err := s.pipe.SyscallConn(); err == nil {
@@ -107,14 +94,4 @@ func (s *stream) catchUp(deadline time.Time) {
 	for (s.unread() > 0 || s.busy.Load()) && time.Now().Before(deadline) {
 		time.Sleep(time.Millisecond)
 	}
-}
-
-// exited reads what the JVM has left in the pipe. It does not wait for the end
-// of the pipe, which a build's daemon may hold open.
-func (s *stream) exited(code int) {
-	s.catchUp(time.Now().Add(lastReadLimit))
-	s.parse(func(r *agentlog.Reader) {
-		r.Close(code)
-		s.reader = nil
-	})
 }

@@ -21,9 +21,11 @@ func TestTheLastLineIsReadWhileThePipeStaysOpen(t *testing.T) {
 	var out bytes.Buffer
 	var events []agentlog.Event
 	sink := logging.NewSink(&out)
-	s := newStream(from, sink, redact.New("hunter2"), func(e agentlog.Event) { events = append(events, e) })
+	parser := agentlog.NewParser("a", func(e agentlog.Event) { events = append(events, e) })
+	s := newStream(from, sink, redact.New("hunter2"), parser.Stream())
 	_, _ = to.WriteString("hunter2\nError: Unable to access jarfile a.jar")
-	s.exited(1)
+	s.catchUp(time.Now().Add(time.Minute))
+	parser.Close(1)
 	if len(events) != 1 || events[0].Fault.Kind != agentlog.BadJar {
 		t.Errorf("events %v", events)
 	}

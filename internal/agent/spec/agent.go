@@ -98,6 +98,16 @@ func FromEnv(env config.Env) *Agent {
 	return a
 }
 
+// Roots returns the controller's URLs: those of -url, or the one that -jnlpUrl is below.
+func (a *Agent) Roots() []URL {
+	jnlp := a.options.setting(optJnlpURL)
+	root, _, _ := strings.Cut(jnlp.Value, "/computer/")
+	if u, err := parseURL(root); err == nil {
+		return []URL{{URL: u, Source: jnlp.Source}}
+	}
+	return a.URLs
+}
+
 // hideSecrets runs before the merge, since a secret that lost is still one.
 func (a *Agent) hideSecrets(p *parser, env config.Env) {
 	a.ProxyCredentials = a.Java.Properties()["proxyCredentials"]

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -163,5 +164,21 @@ func TestVersionOrder(t *testing.T) {
 		if spec.Version("").Before(a) {
 			t.Errorf("an unknown version counts as older than %s", a)
 		}
+	}
+}
+
+// The time for each option must not grow with their number.
+func BenchmarkMerge(b *testing.B) {
+	for _, n := range []int{100, 1000, 10_000} {
+		b.Run(strconv.Itoa(n), func(b *testing.B) {
+			var args []string
+			for i := range n {
+				args = append(args, []string{"-url=http://h", "-unknown=", "-name="}[i%3]+strconv.Itoa(i))
+			}
+			for b.Loop() {
+				configure(nil, args...)
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*n), "ns/option")
+		})
 	}
 }

@@ -26,6 +26,8 @@ type Java struct {
 	JarVersion func() Version
 	// Effective has the JVM's options from every source, weakest first.
 	Effective []string
+	// Sources has the same options, each with the variable that holds it.
+	Sources []Setting
 }
 
 // JavaFrom reads the variables that choose the JVM.
@@ -51,7 +53,16 @@ func JavaFrom(env config.Env) Java {
 		words, _ := splitWords(env[name], "") // the JVM reports an open quote
 		return words
 	}
-	j.Effective = slices.Concat(own("JAVA_TOOL_OPTIONS"), own("JDK_JAVA_OPTIONS"), j.Program[1:], j.Options, own("_JAVA_OPTIONS"))
+	add := func(variable string, options []string) {
+		for _, option := range options {
+			j.Effective, j.Sources = append(j.Effective, option), append(j.Sources, Setting{Value: option, Source: variable})
+		}
+	}
+	add("JAVA_TOOL_OPTIONS", own("JAVA_TOOL_OPTIONS"))
+	add("JDK_JAVA_OPTIONS", own("JDK_JAVA_OPTIONS"))
+	add(j.ProgramSource, j.Program[1:])
+	add(source, j.Options)
+	add("_JAVA_OPTIONS", own("_JAVA_OPTIONS"))
 	return j
 }
 

@@ -6,30 +6,28 @@ import (
 	"strings"
 )
 
-// merge keeps the occurrences that count, by each option's form.
+// merge keeps the occurrences that count, by each option's form. It goes
+// backwards, since a later one replaces an earlier one.
 func (p *parser) merge() {
 	var merged options
-	for _, o := range p.options {
-		merged = slices.DeleteFunc(merged, func(earlier option) bool { return replaces(o, earlier) })
-		merged = append(merged, o)
+	seen, strongest := map[[2]string]bool{}, map[string]rank{}
+	for _, o := range slices.Backward(p.options) {
+		key, unique := [2]string{o.name}, false
+		switch form := formOf(o.name); {
+		case form == list:
+			key[1], strongest[o.name] = o.value, max(strongest[o.name], o.rank)
+		case o.name == optHeader:
+			key[1] = headerName(o.value)
+		case form == set || form == unknown:
+			unique = true
+		}
+		if (unique || !seen[key]) && !o.off && o.rank >= strongest[o.name] {
+			merged = append(merged, o)
+		}
+		seen[key] = true
 	}
+	slices.Reverse(merged)
 	p.options = merged
-}
-
-func replaces(later, earlier option) bool {
-	if later.name != earlier.name {
-		return false
-	}
-	switch formOf(later.name) {
-	case flag, single:
-		return true
-	case list:
-		return later.rank > earlier.rank || later.value == earlier.value
-	case set:
-		return later.name == optHeader && headerName(later.value) == headerName(earlier.value)
-	default:
-		return false
-	}
 }
 
 func headerName(header string) string {

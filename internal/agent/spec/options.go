@@ -95,6 +95,8 @@ type option struct {
 	rank        rank
 	// source is what the user would have to edit, such as "JENKINS_URL".
 	source string
+	// off is set for a flag that is turned off, as in -webSocket=false.
+	off bool
 	// verbatim holds an unknown option and its value, as they were given.
 	verbatim []string
 }

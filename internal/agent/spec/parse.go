@@ -11,7 +11,11 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
-const argumentFileLimit = 1 << 20
+const (
+	argumentFileLimit = 1 << 20
+	// wordLimit is for each source, with its files.
+	wordLimit = 10_000
+)
 
 // parser collects the options of all sources, weakest first.
 type parser struct {
@@ -75,7 +79,8 @@ func (p *parser) flag(o option) {
 	case err != nil:
 		p.problem(fmt.Sprintf("%s=%q is not valid", o.source, text.Excerpt(o.value)), fmt.Sprintf("set %s to %v", o.source, err))
 	default:
-		p.options = slices.DeleteFunc(p.options, func(earlier option) bool { return earlier.name == o.name })
+		o.off = true
+		p.add(o)
 	}
 }
 
@@ -131,6 +136,11 @@ func (p *parser) expand(words []string, where string) []string {
 			expanded = append(expanded, lines...)
 		} else {
 			expanded = append(expanded, "") // an empty file must not make the next option a value
+		}
+		if len(expanded) > wordLimit {
+			p.unread = true
+			p.problem(fmt.Sprintf("there are more than %d words in %s", wordLimit, where), "look for a wildcard or a wrong @file in "+where)
+			return nil
 		}
 	}
 	return expanded

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -17,8 +18,8 @@ import (
 )
 
 const (
-	shellTimeout = time.Minute
-	wordsLimit   = 1 << 20
+	shellTimeout   = time.Minute
+	expansionLimit = 1 << 20
 
 	// The value stays in the environment, where ps does not show it. The words
 	// come back on descriptor 3, apart from anything else that the shell prints.
@@ -45,33 +46,45 @@ func Shell(in *signals.Init, env config.Env) Evaluator {
 			return nil, err
 		}
 		defer words.Close()
-		ctx, cancel := context.WithTimeout(in.Context(), shellTimeout)
-		defer cancel()
-		// The shell's own errors quote the value, whose secrets are not known yet.
-		code, err := in.Run(ctx, signals.Command{
+		command := signals.Command{
 			Path: path, Args: []string{name, "-c", script}, Files: []*os.File{words.File},
 			Env: config.ParseEnv(append(env.Pairs(), "REMOTING_OPTS="+value)).Pairs(),
-		}, discard{io.Discard})
+		}
+		code, err := runShell(in, command)
 		if errors.Is(err, context.DeadlineExceeded) {
 			err = fmt.Errorf("%s has not finished with it in %s", name, shellTimeout)
 		} else if err == nil && code != 0 {
 			err = fmt.Errorf("%s fails on it with status %d", name, code)
 		}
-		out, readErr := io.ReadAll(io.NewSectionReader(words, 0, wordsLimit))
+		out, readErr := io.ReadAll(io.NewSectionReader(words, 0, expansionLimit+1))
+		if len(out) > expansionLimit {
+			return nil, errors.New("it expands to more than 1 MiB")
+		}
 		return strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00"), cmp.Or(err, readErr)
+	}
+}
+
+// runShell drops the shell's own errors: they quote the value, whose secrets are not known yet.
+func runShell(in *signals.Init, command signals.Command) (int, error) {
+	for {
+		ctx, cancel := context.WithTimeout(in.Context(), shellTimeout)
+		code, err := in.Run(ctx, command, discard{io.Discard})
+		if cancel(); !signals.OutOfResources(err) || in.Signal() != 0 { // that is no fault of the value's
+			return code, err
+		}
 	}
 }
 
 // joinLines makes one line of options that are written one to a line.
 func joinLines(value string) string {
-	var joined string
+	var joined []byte
 	for line := range strings.Lines(value) {
 		if next := strings.TrimLeft(line, " \t"); strings.HasPrefix(next, "-") && !strings.HasPrefix(next, "-----") {
-			joined = strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(joined, "\n"), "\\"), " ") + " "
+			joined = append(bytes.TrimSuffix(bytes.TrimRight(joined, "\n"), []byte(`\`)), ' ')
 		}
-		joined += line
+		joined = append(joined, line...)
 	}
-	return joined
+	return string(joined)
 }
 
 type discard struct{ io.Writer }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/agentlog"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
 )
 
@@ -15,86 +14,22 @@ const (
 	hangAfter  = 2 * time.Minute
 	// agentPause is the agent's longest sleep between two attempts.
 	agentPause = 10 * time.Second
-	// A JVM that dies later than this has not died of its start-up archive.
-	archiveSuspicion = 10 * time.Second
-	// A connection that fails on a class within this time, and ends within it again, is none.
-	incompatibleWithin = 30 * time.Second
 )
 
-func (m *Machine) logged(event agentlog.EventKind, c cause.Cause) {
+// probeDue returns when an attempt has taken long enough to be looked into, or zero.
+func (m *Machine) probeDue() time.Time {
 	j := &m.jvm
-	if !c.Failed() { // the agent's own code runs
-		j.archive = archiveCleared
+	if j.attempt != attemptOpen || j.diagnosing.cause.Failed() || j.holdsSocket() {
+		return time.Time{}
 	}
-	switch event {
-	case agentlog.Readable:
-		if j.log = readable; j.hasLimits() && !m.limits.OwnLogging {
-			j.openAttempt(m.now)
-		}
-	case agentlog.Attempting:
-		if j.lastFailure = (cause.Cause{}); j.hasLimits() {
-			j.openAttempt(m.now)
-		}
-	case agentlog.AttemptFailed:
-		if j.link != connected {
-			j.lastFailure = c
-		}
-		if j.hasLimits() {
-			m.failed(c)
-		}
-	case agentlog.Connected:
-		m.connected()
-	case agentlog.Incompatible:
-		if m.now.Sub(j.connectedAt) <= incompatibleWithin {
-			j.incompatible = failure{m.now, c}
-		}
-	case agentlog.Disconnected:
-		m.disconnected()
-	case agentlog.Dismissed:
-		j.closeAttempt()
-		j.intent = dismissed
-	case agentlog.BailedOut:
-		if j.intent == retrying {
-			j.intent = bailedOut
-		}
-	}
-}
-
-func (m *Machine) connected() {
-	j := &m.jvm
-	j.closeAttempt()
-	j.link, j.connectedAt, j.tenure = connected, m.now, stays
-	if j.intent == bailedOut {
-		j.intent = retrying
-	}
-	m.trialDue, m.hangs, m.standing = time.Time{}, 0, cause.Cause{}
-	m.do(Up, j.preflight)
-	j.preflight = cause.Cause{}
-}
-
-func (m *Machine) disconnected() {
-	j := &m.jvm
-	if j.link != connected {
-		return
-	}
-	j.link = disconnected
-	j.closeAttempt()
-	if j.intent != dismissed {
-		m.do(Down, cause.Cause{})
-	}
-	if !j.incompatible.cause.Failed() || m.now.Sub(j.incompatible.at) > incompatibleWithin {
-		m.clocks = clocks{began: m.now, reconnecting: true}
-		m.backoff.Reset()
-	} else if j.hasLimits() {
-		j.lastFailure = j.incompatible.cause
-		m.judge(failure{m.now, j.incompatible.cause}, cause.Cause{})
-	}
+	return j.nextProbe
 }
 
 // failed takes a failure that Java has just logged.
 func (m *Machine) failed(c cause.Cause) {
 	j := &m.jvm
 	j.openAttempt(m.now.Add(agentPause))
+	m.flaps.failed(c)                        // a connection may overtake the diagnosis
 	if c.Reason == cause.IncompatibleAgent { // over WebSocket it connects all the same, until Jenkins drops it
 		j.incompatible = failure{m.now, c}
 	}
@@ -134,6 +69,8 @@ func (m *Machine) checked(found cause.Cause) {
 		m.judge(f, found)
 		m.resume()
 	case j.attempt != attemptProbed: // an outcome came first
+	case j.holdsSocket():
+		j.openAttempt(m.now)
 	case found.Failed() && !found.Immediate():
 		j.openAttempt(m.now)
 		m.judge(failure{m.now, found}, cause.Cause{})
@@ -172,6 +109,7 @@ func (m *Machine) judge(f failure, found cause.Cause) {
 	}
 	c.Outage = c.Outage || f.cause.Outage
 	m.clocks.fail(f.at, c)
+	m.flaps.failed(c)
 	switch {
 	case c.Immediate() && j.link == neverConnected:
 		m.end(c)

@@ -18,6 +18,8 @@ type Limits struct {
 	// Refusal holds until the first connection, and RefusalConnected after it.
 	Refusal, RefusalConnected time.Duration
 	MaxRestarts               int
+	// KillRestarts is for a connected JVM that dies of SIGKILL, and not for lack of memory.
+	KillRestarts int
 
 	// NoReconnect is the agent's -noReconnect. A WebSocket agent ignores it
 	// until it has connected.
@@ -48,6 +50,22 @@ const (
 	CaughtUp
 )
 
+// Socket is what the kernel shows of the sockets that the JVM had when it logged Connected.
+type Socket int
+
+// The states of a connection's sockets.
+const (
+	// SocketUnseen: there is none to watch, so the log decides alone.
+	SocketUnseen Socket = iota
+	// SocketOpen: one of them is established.
+	SocketOpen
+	// SocketReplaced: none is, but another to the same peer is.
+	SocketReplaced
+	// SocketDialing: the JVM has none to that peer, but is at work on a new one.
+	SocketDialing
+	SocketClosed
+)
+
 // Event is something that happened.
 type Event struct {
 	Kind   EventKind
@@ -55,6 +73,12 @@ type Event struct {
 	Log    agentlog.EventKind
 	Signal syscall.Signal
 	Cause  cause.Cause
+	// Socket goes with every event. With Connected it is about the connection
+	// before, and Watched says whether the new one's sockets were found.
+	Socket  Socket
+	Watched bool
+	// NoOOMKill goes with Exited: the cgroup's counter proves that the kernel has killed nothing.
+	NoOOMKill bool
 }
 
 // LogEvent returns the event for something that an agent has logged.

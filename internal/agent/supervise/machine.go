@@ -24,7 +24,9 @@ type Machine struct {
 	limits  Limits
 	backoff backoff.BackOff
 
+	// now is the machine's own time, which stands still while the launcher is frozen.
 	now     time.Time
+	frozen  time.Duration
 	actions []Action
 
 	phase       phase
@@ -36,31 +38,20 @@ type Machine struct {
 	pauseEnds   time.Time   // while backingOff
 	trialDue    time.Time   // zero unless preflight is failing
 	standing    cause.Cause // the last failure since the last connection
+	flaps       flaps
 	restarts    int
 	hangs       int // JVMs in a row that were stopped for hanging
 }
 
 // New returns a machine whose clocks start at now.
 func New(now time.Time, limits Limits, pauses backoff.BackOff) *Machine {
-	return &Machine{limits: limits, backoff: pauses, clocks: clocks{began: now}, pauseEnds: now}
-}
-
-// Deadline returns when the machine next needs a Tick, if it does.
-func (m *Machine) Deadline() (time.Time, bool) {
-	switch {
-	case m.termination == catchingUp:
-	case m.phase == backingOff:
-		return m.pauseEnds, true
-	case m.phase == running && m.jvm.attempt == attemptOpen && !m.jvm.diagnosing.cause.Failed():
-		return m.jvm.nextProbe, true
-	}
-	return time.Time{}, false
+	return &Machine{termination: notSignalled, limits: limits, backoff: pauses, now: now, clocks: clocks{began: now}, pauseEnds: now}
 }
 
 // Handle takes an event and returns what to do about it.
 func (m *Machine) Handle(now time.Time, e Event) []Action {
-	m.now, m.actions = now, nil
-	deadline, timed := m.Deadline()
+	m.actions = nil
+	m.advance(now)
 	switch {
 	case m.phase == ended:
 	case e.Kind == Signalled || m.termination == catchingUp:
@@ -68,19 +59,20 @@ func (m *Machine) Handle(now time.Time, e Event) []Action {
 	case e.Kind == StartedWithArchive:
 		m.jvm.archive = archiveSuspect
 	case e.Kind == StartFailed:
-		m.end(e.Cause)
-	case e.Kind == Tick && timed && !now.Before(deadline):
-		m.tick()
+		m.startFailed(e.Cause)
+	case e.Kind == Tick:
+		m.tick(e.Socket)
 	case e.Kind == Checked && e.ID == m.check && m.phase == probing:
 		m.probed(e.Cause)
 	case e.Kind == Checked && e.ID == m.check && m.phase == running:
+		m.observe(e.Socket)
 		m.checked(e.Cause)
 	case e.Kind == Logged && m.phase == running:
-		m.logged(e.Log, e.Cause)
+		m.logged(e)
 	case e.Kind == Exited && m.phase == running:
-		m.died(e.Cause)
+		m.died(e)
 	case e.Kind == Exited && m.phase == stopping:
-		m.backOff()
+		m.stopped(e.Cause)
 	}
 	return m.actions
 }
@@ -88,7 +80,7 @@ func (m *Machine) Handle(now time.Time, e Event) []Action {
 // Link returns the state of the connection.
 func (m *Machine) Link() state.Link {
 	switch {
-	case m.jvm.link == connected:
+	case m.jvm.up():
 		return state.Connected
 	case m.clocks.reconnecting:
 		return state.Reconnecting
@@ -108,15 +100,6 @@ func (m *Machine) do(kind ActionKind, c cause.Cause) {
 	m.actions = append(m.actions, Action{Kind: kind, ID: m.check, Cause: c})
 }
 
-func (m *Machine) tick() {
-	if m.phase == backingOff {
-		m.phase = probing
-	} else {
-		m.jvm.attempt = attemptProbed
-	}
-	m.do(Probe, cause.Cause{})
-}
-
 // probed takes the result of the preflight before a JVM.
 func (m *Machine) probed(c cause.Cause) {
 	switch {
@@ -129,6 +112,7 @@ func (m *Machine) probed(c cause.Cause) {
 		return
 	}
 	m.clocks.fail(m.now, c)
+	m.flaps.failed(c)
 	m.report(c)
 	if m.trialDue.IsZero() {
 		m.trialDue = m.pauseEnds.Add(firstTrial) // from when this probe began

@@ -31,6 +31,9 @@ type driver struct {
 	machine *supervise.Machine
 	now     time.Time
 	finds   cause.Cause
+	// socket is what the kernel shows. A connection opens it, if the driver is watched.
+	socket  supervise.Socket
+	watched bool
 
 	starts, stops int
 	reported, end cause.Cause
@@ -45,12 +48,15 @@ func (d *driver) elapsed() time.Duration {
 }
 
 func (d *driver) send(event supervise.Event) {
+	if event.Socket = d.socket; event.Log == agentlog.Connected && d.watched {
+		event.Watched, d.socket = true, supervise.SocketOpen
+	}
 	for _, action := range d.machine.Handle(d.now, event) {
 		switch action.Kind {
 		case supervise.Probe, supervise.Diagnose:
 			d.send(supervise.Event{Kind: supervise.Checked, ID: action.ID, Cause: d.finds})
 		case supervise.Start, supervise.Trial, supervise.StartWithoutArchive:
-			d.starts++
+			d.starts, d.socket = d.starts+1, supervise.SocketUnseen
 		case supervise.Stop:
 			d.stops++
 			d.exit(143)

@@ -14,7 +14,7 @@ func (m *Machine) terminate(e Event) {
 		m.termination, m.signal = catchingUp, e.Signal
 	}
 	switch {
-	case m.jvm.intent == dismissed || e.Kind == Logged && e.Log == agentlog.Dismissed:
+	case m.Dismissed() || e.Kind == Logged && e.Log == agentlog.Dismissed:
 		m.end(dismissal())
 	case e.Kind == Signalled:
 		m.do(CatchUp, cause.Cause{})

@@ -11,7 +11,7 @@ import (
 //	backingOff -> probing      the pause is over
 //	probing    -> backingOff   preflight has failed
 //	probing    -> running      preflight has passed, or a trial is due
-//	running    -> stopping     a trial has failed, or the JVM hangs
+//	running    -> stopping     a trial has failed, or the JVM hangs or is stuck
 //	running    -> backingOff   the JVM has exited, and may start again
 //	stopping   -> backingOff   the JVM has exited
 //	any        -> ended        there is a verdict
@@ -40,6 +40,8 @@ type link int
 const (
 	neverConnected link = iota
 	connected
+	// disputed: the log says that the connection is over, and the kernel says that it is not.
+	disputed
 	disconnected
 )
 
@@ -104,6 +106,12 @@ type jvm struct {
 	link         link
 	connectedAt  time.Time
 	incompatible failure
+	socket       Socket
+	// changedAt is when the link was disputed or lost, and quietSince when a JVM without one last showed any life.
+	changedAt, quietSince time.Time
+	dismissedAt           time.Time
+	outOfMemory           failure
+	stuck                 cause.Cause // set once it is being stopped for that
 
 	attempt              attemptState
 	attemptAt, nextProbe time.Time
@@ -116,7 +124,12 @@ type jvm struct {
 
 // hasLimits reports whether the JVM's failures count against the limits.
 func (j *jvm) hasLimits() bool {
-	return j.log == readable && j.link != connected && j.intent != dismissed
+	return j.log == readable && !j.up() && j.intent != dismissed
+}
+
+// up reports whether the JVM counts as connected.
+func (j *jvm) up() bool {
+	return j.link == connected || j.link == disputed
 }
 
 func (j *jvm) openAttempt(at time.Time) {

@@ -1,7 +1,10 @@
 package supervise_test
 
 import (
+	"fmt"
+	"io"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -77,6 +80,7 @@ func replay(name, transcript string) string {
 	maps.Copy(env, map[string]config.Env{
 		"tcp-missing-url":         {"JENKINS_URL": ""},
 		"tcp-tunnel-ipv6-no-port": {"JENKINS_TUNNEL": "[::1]:"},
+		"tcp-tunnel-with-scheme":  {"JENKINS_TUNNEL": "tcp://jenkins:50000"},
 		"tcp-java-missing":        {"JENKINS_JAVA_BIN": "/no/java"},
 	}[name])
 	agent, d := spec.Configure(nil, env, "", nil), newDriver(limits)
@@ -86,7 +90,8 @@ func replay(name, transcript string) string {
 		return string(preflight.Local(agent).Failure().Reason)
 	}
 	tell := func(e agentlog.Event) { d.send(supervise.LogEvent(agent, e)) }
-	readers := map[string]*agentlog.Reader{"out": agentlog.NewReader(tell), "err": agentlog.NewReader(tell)}
+	parser := agentlog.NewParser(agent.Name.Value, tell)
+	readers := map[string]*agentlog.Stream{"out": parser.Stream(), "err": parser.Stream()}
 	d.advance(0)
 	for line := range strings.Lines(transcript) {
 		seconds, err := strconv.ParseFloat(strings.TrimSpace(line[:min(7, len(line))]), 64)
@@ -106,8 +111,7 @@ func replay(name, transcript string) string {
 			d.send(supervise.Event{Kind: supervise.Signalled, Signal: unix.SignalNum(strings.TrimSpace(text))})
 		case exited:
 			code, _ := strconv.Atoi(status)
-			readers["out"].Close(code)
-			readers["err"].Close(code)
+			parser.Close(code)
 			d.send(supervise.Event{Kind: supervise.Exited, Cause: explain.Crash(code, syscall.Signal(0), cgroup.Memory{})})
 			if d.end.Reason == "" {
 				return "restarted after " + string(d.reported.Reason)
@@ -122,4 +126,38 @@ func replay(name, transcript string) string {
 		return "connected"
 	}
 	return strings.TrimSuffix("waiting after "+string(d.reported.Reason), " after ")
+}
+
+// Lines of any transcript, and random bytes, are put into each transcript once it has connected.
+func TestNoLineStopsAJVMWhoseSocketIsOpen(t *testing.T) {
+	t.Parallel()
+	paths, _ := filepath.Glob(transcripts + "/*.log")
+	logs, all := map[string][]string{}, []string{}
+	for _, path := range paths {
+		for line := range strings.Lines(read(t, path)) {
+			if len(line) > 12 && line[8:10] != "ev" {
+				logs[path], all = append(logs[path], line[12:]), append(all, line[12:])
+			}
+		}
+	}
+	agent := spec.Configure(nil, config.Env{"JENKINS_URL": "http://j/", "JENKINS_SECRET": "secret", "JENKINS_NAME": "agent-1"}, "", nil)
+	const record = "1:00 hudson.remoting.Launcher status\nINFO: "
+	for i, path := range paths {
+		random := rand.New(rand.NewPCG(uint64(i), 0))
+		d := newDriver(supervise.Limits{Connect: 1, Outage: 1, Reconnect: 1, Refusal: 1, RefusalConnected: 1, NoReconnect: i%2 == 0})
+		d.advance(0)
+		d.watched, d.finds = true, notFound
+		stream := agentlog.NewParser("agent-1", func(e agentlog.Event) { d.send(supervise.LogEvent(agent, e)) }).Stream()
+		_, _ = io.WriteString(stream, record+"Setting up agent: agent-1\n"+record+"Connected\n")
+		for _, line := range logs[path] {
+			at := random.IntN(len(all) - 5)
+			forged := []string{strings.Join(all[at:at+5], ""), record + "Terminated\n", fmt.Sprintf("%c%x\n", random.Int32N(0x3000), random.Int64())}[random.IntN(3)]
+			_, _ = io.WriteString(stream, line+forged)
+			stream.Idle()
+			d.advance(time.Duration(random.IntN(60)) * time.Second)
+		}
+		if d.expect(t, "", 1, 0); d.machine.Link() != state.Connected {
+			t.Errorf("%s ends as %s", path, d.machine.Link())
+		}
+	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 	"github.com/jnlp-launcher/jnlp-launcher/preflight"
 	"github.com/jnlp-launcher/jnlp-launcher/signals"
 )
@@ -134,7 +135,9 @@ func (c checker) deletion(ctx context.Context) preflight.Check {
 	if err != nil {
 		return warn(name, "this container cannot delete the pod: "+err.Error(), kube.Hint(err))
 	}
-	if why := policy.Protected(pod, c.settings.SelfDelete); why != "" {
+	_, container := proc.Kubelet(proc.Mounts())
+	typical := policy.Failure{Container: container, Cause: cause.Cause{Reason: cause.Unreachable}}
+	if why := policy.Protected(pod, c.settings.SelfDelete, typical); why != "" {
 		return warn(name, fmt.Sprintf("%s would be kept: %s", client.Pod, why), policy.ProtectedHint)
 	}
 	return preflight.Check{Name: name, Outcome: preflight.Passed, Detail: client.Pod.String() + " may delete itself (dry run)"}

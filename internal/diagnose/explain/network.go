@@ -132,26 +132,3 @@ func NotHTTP(t Target, trouble string) cause.Cause {
 	return because(cause.UnexpectedResponse, fmt.Sprintf("cannot read the answer of %s: %s", t, trouble),
 		"this may be the agent port, or another service; "+t.fix())
 }
-
-// Untrusted is for a certificate whose signer is not trusted.
-func Untrusted(t Target, trouble string) cause.Cause {
-	return badCertificate(t, trouble, "mount the certificate of the CA that signed it, and name that file in LAUNCHER_CA_FILE")
-}
-
-// WrongHostName is for a certificate that is for other hosts: names, if they are known.
-func WrongHostName(t Target, trouble string, names []string) cause.Cause {
-	hint := "use a name from the certificate"
-	if len(names) > 0 {
-		hint = fmt.Sprintf("the certificate is for %s; use such a name", text.Excerpt(strings.Join(names, ", ")))
-	}
-	return badCertificate(t, trouble, fmt.Sprintf("%s in %s, or add %q to the certificate", hint, t.Source, t.Host))
-}
-
-// Expired is for a certificate that is not valid at this time.
-func Expired(t Target, trouble string) cause.Cause {
-	return badCertificate(t, trouble, "renew the controller's certificate or the one in LAUNCHER_CA_FILE, or correct the node's clock")
-}
-
-func badCertificate(t Target, trouble, hint string) cause.Cause {
-	return because(cause.UntrustedCertificate, fmt.Sprintf("cannot trust the certificate of %s: %s", t, trouble), hint)
-}

@@ -13,10 +13,20 @@ type PodObject struct {
 type PodSpec struct {
 	RestartPolicy                 string
 	TerminationGracePeriodSeconds *int64
-	InitContainers                []Container
+	Containers, InitContainers    []Container
 }
 
 // Container is part of a core/v1 Container.
 type Container struct {
-	Name string
+	Name               string
+	RestartPolicy      string
+	RestartPolicyRules []RestartRule
+}
+
+// RestartRule is a core/v1 ContainerRestartRule. Each of its actions restarts the container.
+type RestartRule struct {
+	ExitCodes struct {
+		Operator string
+		Values   []int
+	}
 }

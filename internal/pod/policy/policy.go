@@ -4,10 +4,7 @@ package policy
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
@@ -57,8 +54,8 @@ type Situation struct {
 
 // Failure is an agent's failure. ID tells one run of an agent from another.
 type Failure struct {
-	ID    string
-	Cause cause.Cause
+	ID, Container string
+	Cause         cause.Cause
 }
 
 // Deletion is what becomes of the pod.
@@ -99,6 +96,9 @@ func Decide(s Situation) Plan {
 		return Plan{Hooks: true, Clusters: s.choices().KindCleanup}
 	}
 	plan := Plan{TerminationMessage: s.Cause.Failed(), Hooks: true, Clusters: s.choices().KindCleanup}
+	if s.besideWorkingAgent() && !s.Signalled { // under a signal, that agent is about to get its own
+		plan.Clusters = config.KindOff
+	}
 	switch {
 	case s.Misconfigured: // that is no reason to touch the clusters, or the pod
 		plan.Clusters = config.KindOff
@@ -108,27 +108,27 @@ func Decide(s Situation) Plan {
 		s.decideAsSidecar(&plan)
 	}
 	if plan.Deletion == Delete && s.Pod != nil {
-		if plan.Why = Protected(s.Pod, s.choices().SelfDelete); plan.Why != "" {
+		if plan.Why = Protected(s.Pod, s.choices().SelfDelete, plan.Event); plan.Why != "" {
 			plan.Deletion = KeepProtected
 		}
 	}
 	return plan
 }
 
+func (s Situation) besideWorkingAgent() bool {
+	return slices.ContainsFunc(s.Tracker.Agents(s.Peers), state.Peer.Working)
+}
+
 func (s Situation) decideAsAgent(plan *Plan) {
-	otherAgent := slices.ContainsFunc(s.Peers, func(p state.Peer) bool { return p.Role == state.Agent && p.Working() })
-	if otherAgent && !s.Signalled { // under a signal, the other is about to get its own
-		plan.Clusters = config.KindOff
-	}
 	if !s.Cause.Failed() {
 		return
 	}
 	willDelete := func(p state.Peer) bool {
 		return p.Role == state.Sidecar && p.Working() && p.HasToken && cmp.Or(p.SelfDelete, s.Effective.SelfDelete) != config.DeleteNever
 	}
-	plan.Event.Cause = s.Cause
+	plan.Event = Failure{Container: s.Container, Cause: s.Cause}
 	switch {
-	case otherAgent:
+	case s.besideWorkingAgent():
 		plan.Deletion = KeepForAgent
 	case s.Published && !s.Signalled && slices.ContainsFunc(s.Peers, willDelete):
 		plan.Event, plan.Deletion = Failure{}, LeaveToSidecar
@@ -144,7 +144,7 @@ func (s Situation) decideAsSidecar(plan *Plan) {
 		if agent.Alive || !agent.Verdict.Failed() || s.inherit(agent).SelfDelete == config.DeleteNever {
 			return
 		}
-		failure = Failure{agent.ID, agent.Verdict}
+		failure = Failure{agent.ID, agent.Container, agent.Verdict}
 	}
 	if failure.ID == "" {
 		return
@@ -180,21 +180,4 @@ func (s Situation) inherit(agent state.Peer) Choices {
 		SelfDelete:  cmp.Or(s.Explicit.SelfDelete, agent.SelfDelete, s.Effective.SelfDelete),
 		KindCleanup: cmp.Or(s.Explicit.KindCleanup, agent.KindCleanup, s.Effective.KindCleanup),
 	}
-}
-
-// ProtectedHint goes with Protected.
-const ProtectedHint = "LAUNCHER_SELF_DELETE=always deletes it all the same"
-
-// Protected says why a pod stays under a setting: who would bring its containers back.
-func Protected(pod *kube.PodObject, setting config.SelfDelete) string {
-	if setting == config.DeleteAlways {
-		return ""
-	}
-	if owner := metav1.GetControllerOf(&pod.Metadata); owner != nil {
-		return fmt.Sprintf("%s %q controls it", owner.Kind, owner.Name)
-	}
-	if pod.Spec.RestartPolicy != "Never" {
-		return fmt.Sprintf("its restartPolicy is %q", pod.Spec.RestartPolicy)
-	}
-	return ""
 }

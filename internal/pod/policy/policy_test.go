@@ -57,9 +57,13 @@ func TestDecide(t *testing.T) {
 		"a failure before its start": {
 			policy.Situation{Role: policy.Sidecar, Tracker: watching.IgnoreDead([]state.Peer{failedAgent}), Peers: []state.Peer{failedAgent}}, now, "", policy.None,
 		},
-		"a lock that was seen held":  {policy.Situation{Role: policy.Sidecar, Tracker: watching.Follow(liveAgent).Follow(silent)}, now, cause.AgentCrashed, policy.Delete},
-		"a lock that was never held": {policy.Situation{Role: policy.Sidecar, Tracker: watching.Follow(silent)}, now, "", policy.None},
-		"its own fault":              {policy.Situation{Role: policy.Sidecar, Cause: failure, Misconfigured: true, Tracker: watching, Peers: []state.Peer{failedAgent}}, off, "", policy.None},
+		"a command that exits during a build": {policy.Situation{Role: policy.Sidecar, Cause: finished, Peers: []state.Peer{liveAgent}}, off, "", policy.None},
+		"the same after a wipe":               {policy.Situation{Role: policy.Sidecar, Cause: finished, Tracker: watching.Follow(liveAgent)}, off, "", policy.None},
+		"a signal during a build":             {policy.Situation{Role: policy.Sidecar, Cause: terminated, Signalled: true, Peers: []state.Peer{liveAgent}}, now, "", policy.None},
+		"a restarted agent":                   {policy.Situation{Role: policy.Sidecar, Cause: failure, Tracker: watching.Follow(failedAgent), Peers: []state.Peer{liveAgent}}, off, "", policy.None},
+		"a lock that was seen held":           {policy.Situation{Role: policy.Sidecar, Tracker: watching.Follow(liveAgent).Follow(silent)}, now, cause.AgentCrashed, policy.Delete},
+		"a lock that was never held":          {policy.Situation{Role: policy.Sidecar, Tracker: watching.Follow(silent)}, now, "", policy.None},
+		"its own fault":                       {policy.Situation{Role: policy.Sidecar, Cause: failure, Misconfigured: true, Tracker: watching, Peers: []state.Peer{failedAgent}}, off, "", policy.None},
 		"a signalled native sidecar": {
 			policy.Situation{Role: policy.Sidecar, Cause: terminated, Tracker: watching.Follow(failedAgent), Container: "native", Pod: native}, now, cause.BadSecret, policy.Delete,
 		},
@@ -80,5 +84,27 @@ func TestBudget(t *testing.T) {
 	got := []int64{b.Cleanup().Unix(), b.LateRemoval().Unix(), b.Overdue().Unix(), b.Command(b.Cleanup()).Unix(), b.Kill().Unix()}
 	if want := []int64{80, 90, 91, 95, 100}; !slices.Equal(got, want) {
 		t.Errorf("deadlines %v, want %v", got, want)
+	}
+}
+
+func TestProtected(t *testing.T) {
+	t.Parallel()
+	const never, rule = `"restartPolicy":"Never",`, `"restartPolicy":"Never","restartPolicyRules":[{"action":"Restart","exitCodes":`
+	for _, c := range []struct {
+		spec, container string
+		want            bool
+	}{
+		{never + `"containers":[{"name":"jnlp","restartPolicy":"OnFailure"}]`, "jnlp", true},
+		{never + `"containers":[{"name":"jnlp"},{"name":"db","restartPolicy":"Always"}]`, "jnlp", false},
+		{never + `"containers":[{"name":"jnlp"},{"name":"db","restartPolicy":"Always"}]`, "", true},
+		{never + `"containers":[{"name":"jnlp"}],"initContainers":[{"name":"native","restartPolicy":"Always"}]`, "", false},
+		{`"restartPolicy":"Always","containers":[{"name":"jnlp","restartPolicy":"Never"}]`, "jnlp", false},
+		{never + `"containers":[{"name":"jnlp",` + rule + `{"operator":"In","values":[77]}}]}]`, "jnlp", true},
+		{never + `"containers":[{"name":"jnlp",` + rule + `{"operator":"In","values":[69]}}]}]`, "jnlp", false},
+		{never + `"containers":[{"name":"jnlp",` + rule + `{"operator":"NotIn","values":[0]}}]}]`, "jnlp", true},
+	} {
+		if why := policy.Protected(pod(t, c.spec), config.DeleteAuto, policy.Failure{Container: c.container, Cause: failure}); (why != "") != c.want {
+			t.Errorf("%s for %q: %q", c.spec, c.container, why)
+		}
 	}
 }

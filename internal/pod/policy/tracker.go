@@ -75,3 +75,13 @@ func (t Tracker) withVerdict(p state.Peer) state.Peer {
 func (t Tracker) Verdict() cause.Cause {
 	return t.withVerdict(t.followed).Verdict
 }
+
+// Done is for a followed agent whose end has not ended the pod. Failures from
+// before that end no longer count. But a record that is lost ends nothing: after
+// a wipe, its launcher lives on under another ID.
+func (t Tracker) Done(peers []state.Peer) Tracker {
+	if !t.followed.Readable {
+		peers = nil
+	}
+	return t.IgnoreDead(peers)
+}

@@ -1,7 +1,10 @@
 package state
 
 import (
+	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
@@ -43,5 +46,49 @@ func TestValuesOfALaterRelease(t *testing.T) {
 	member.Leave()
 	if line, _ := store.Status(); line != "stopped: Evaporated: m" {
 		t.Errorf("the status is %q", line)
+	}
+}
+
+func TestThousandsOfDeadFiles(t *testing.T) {
+	t.Parallel()
+	store := At(t.TempDir())
+	join := func() {
+		if err := store.Member(Agent, Record{Link: Connected}).Join(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	agent := store.Member(Agent, Record{Link: Connected})
+	if err := agent.Join(); err != nil {
+		t.Fatal(err)
+	}
+	defer agent.Leave()
+	for i := range 3000 {
+		if err := os.WriteFile(fmt.Sprintf("%s/agent-%016x", filepath.Dir(agent.path), i), []byte(`{"phase":3}`), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if line, connected := store.Status(); !connected {
+		t.Errorf("the status is %q", line)
+	}
+	if join(); len(store.Peers()) != keptDead+2 {
+		t.Errorf("%d files are left", len(store.Peers()))
+	}
+}
+
+func TestAWipedFileIsWrittenAgain(t *testing.T) {
+	t.Parallel()
+	store := At(t.TempDir() + "/state")
+	agent := store.Member(Agent, Record{Link: Connected})
+	if err := agent.Join(); err != nil {
+		t.Fatal(err)
+	}
+	defer agent.Leave()
+	old := store.Await(store.Peers()[0], func() {
+		if err := errors.Join(os.RemoveAll(store.dir), agent.Join()); err != nil {
+			t.Fatal(err)
+		}
+	})
+	if _, connected := store.Status(); !connected || old.Readable || old.ID == agent.ID() || len(agent.Others()) > 0 {
+		t.Errorf("the old file reads as %+v, and the directory as %+v", old, store.Peers())
 	}
 }

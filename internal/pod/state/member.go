@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -24,25 +25,34 @@ const recordSize = 8 << 10
 
 // Member is this launcher's own entry.
 type Member struct {
-	ID    string
 	store *Store
 	role  Role
 
 	mu     sync.Mutex
 	record Record
+	// id changes in its lower half whenever the file has to be made again.
+	id uint64
 
 	// disk is held while the volume is used, which may hang.
 	disk sync.Mutex
 	file *os.File
+	path string
 	left bool
 }
 
 // Member returns an entry that nobody sees before Join.
 func (s *Store) Member(role Role, record Record) *Member {
-	return &Member{ID: fmt.Sprintf("%016x", rand.Uint64()), store: s, role: role, record: record}
+	return &Member{id: rand.Uint64() << 32, store: s, role: role, record: record}
 }
 
-// Join publishes the entry, unless that is done.
+// ID names this launcher's file, and so its run.
+func (m *Member) ID() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return fmt.Sprintf("%016x", m.id)
+}
+
+// Join publishes the entry, unless its file is in place. It also prunes the files of dead launchers.
 func (m *Member) Join() error {
 	// Another user's launcher may have just made a directory, and not yet opened it to all.
 	return backoff.Retry(func() error {
@@ -59,7 +69,7 @@ func (m *Member) Join() error {
 func (m *Member) join() error {
 	m.disk.Lock()
 	defer m.disk.Unlock()
-	if m.file != nil || m.left {
+	if m.left || m.inPlace() {
 		return nil
 	}
 	dir, err := m.store.open(true)
@@ -67,7 +77,12 @@ func (m *Member) join() error {
 		return err
 	}
 	defer dir.Close()
-	name, at := fileName(m.role, m.ID), int(dir.Fd())
+	if m.file != nil {
+		m.mu.Lock()
+		m.id++
+		m.mu.Unlock()
+	}
+	name, at := fileName(m.role, m.ID()), int(dir.Fd())
 	file, err := openIn(dir, "."+name, unix.O_RDWR|unix.O_CREAT|unix.O_EXCL)
 	if err != nil {
 		return fmt.Errorf("cannot write to %s: %w", dir.Name(), err)
@@ -79,8 +94,24 @@ func (m *Member) join() error {
 	if err != nil {
 		return errors.Join(fmt.Errorf("cannot write to %s: %w", dir.Name(), err), file.Close(), unix.Unlinkat(at, "."+name, 0))
 	}
-	m.file = file
+	// A sidecar waits for the old file's lock. An empty record tells it nothing, so it goes on to the new file.
+	if m.file != nil {
+		_ = m.file.Truncate(0)
+		_ = m.file.Close()
+	}
+	m.file, m.path = file, filepath.Join(dir.Name(), name)
+	m.store.prune(dir)
 	return nil
+}
+
+// inPlace reports whether the file is still there, whole.
+func (m *Member) inPlace() bool {
+	if m.file == nil {
+		return false
+	}
+	own, err := m.file.Stat()
+	found, missing := os.Lstat(m.path)
+	return err == nil && missing == nil && os.SameFile(own, found) && own.Size() >= recordSize
 }
 
 // Update changes the record. It does not wait for the volume.
@@ -117,7 +148,8 @@ func (m *Member) write(file *os.File) error {
 
 // Others lists the pod's other launchers.
 func (m *Member) Others() []Peer {
-	return slices.DeleteFunc(m.store.Peers(), func(p Peer) bool { return p.ID == m.ID })
+	own := m.ID()[:8]
+	return slices.DeleteFunc(m.store.Peers(), func(p Peer) bool { return strings.HasPrefix(p.ID, own) })
 }
 
 // Leave saves the record and releases the lock. Unless there was a failure,

@@ -7,6 +7,7 @@
 package state
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -25,8 +26,9 @@ import (
 
 const (
 	recordLimit = 32 << 10
-	filesLimit  = 1024
-	wordLimit   = 64
+	// keptDead is how many records of dead launchers are read, and kept.
+	keptDead  = 8
+	wordLimit = 64
 )
 
 // Role is the command that a launcher runs.
@@ -67,6 +69,9 @@ type Record struct {
 	SelfDelete  config.SelfDelete  `json:"selfDelete,omitempty"`
 	KindCleanup config.KindCleanup `json:"kindCleanup,omitempty"`
 	HasToken    bool               `json:"hasToken,omitempty"`
+
+	// Container is the launcher's, if the kubelet's mounts tell its name.
+	Container string `json:"container,omitempty"`
 
 	Link        Link        `json:"link,omitempty"`
 	MemoryLimit int64       `json:"memoryLimit,omitempty"`
@@ -113,60 +118,105 @@ func At(dir string) *Store {
 	}
 }
 
-// Peers lists the pod's launchers, living and dead.
+// Peers lists the pod's launchers, living and dead, by the time of their last record.
 func (s *Store) Peers() []Peer {
 	dir, err := s.open(false)
 	if err != nil {
 		return nil
 	}
 	defer dir.Close()
-	names, _ := dir.Readdirnames(filesLimit) // what was listed before an error is still true
-	slices.Sort(names)
-	var peers []Peer
+	return s.list(dir)
+}
+
+// list leaves the records of all but the latest dead launchers unread.
+func (s *Store) list(dir *os.File) []Peer {
+	type entry struct {
+		parts    []string
+		modified int64
+	}
+	var entries []entry
+	names, _ := dir.Readdirnames(-1) // what was listed before an error is still true
 	for _, name := range names {
-		if parts := s.pattern().FindStringSubmatch(name); parts != nil {
-			if file, err := openIn(dir, name, unix.O_RDONLY); err == nil {
-				peers = append(peers, read(file, Role(parts[1]), parts[2], unix.LOCK_NB))
-			}
+		var stat unix.Stat_t
+		if parts := s.pattern().FindStringSubmatch(name); parts != nil && unix.Fstatat(int(dir.Fd()), name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil {
+			entries = append(entries, entry{parts, stat.Mtim.Nano()})
 		}
 	}
+	slices.SortFunc(entries, func(a, b entry) int {
+		return cmp.Or(cmp.Compare(b.modified, a.modified), cmp.Compare(b.parts[0], a.parts[0]))
+	})
+	var peers []Peer
+	dead := map[Role]int{}
+	for _, e := range entries {
+		file, err := openIn(dir, e.parts[0], unix.O_RDONLY)
+		if err != nil {
+			continue
+		}
+		p := Peer{Role: Role(e.parts[1]), ID: e.parts[2], Alive: !lock(file, unix.LOCK_NB)}
+		if !p.Alive {
+			dead[p.Role]++
+		}
+		if p.Alive || dead[p.Role] <= keptDead {
+			p.read(file)
+		}
+		peers = append(peers, p)
+		_ = file.Close()
+	}
+	slices.Reverse(peers)
 	return peers
+}
+
+// prune removes the files of all but the latest dead launchers of each role.
+func (s *Store) prune(dir *os.File) {
+	dead := map[Role]int{}
+	for _, p := range slices.Backward(s.list(dir)) {
+		if p.Alive {
+			continue
+		}
+		if dead[p.Role]++; dead[p.Role] > keptDead {
+			_ = unix.Unlinkat(int(dir.Fd()), fileName(p.Role, p.ID), 0) // it may be another user's
+		}
+	}
 }
 
 // Await waits, without polling, until a launcher is dead, and returns its last
 // record. It calls holding once the file's removal can no longer hide that.
 func (s *Store) Await(p Peer, holding func()) Peer {
-	lost := Peer{Role: p.Role, ID: p.ID}
+	last := Peer{Role: p.Role, ID: p.ID}
 	dir, err := s.open(false)
 	if err != nil {
-		return lost
+		return last
 	}
 	file, err := openIn(dir, fileName(p.Role, p.ID), unix.O_RDONLY)
 	_ = dir.Close()
 	if err != nil {
-		return lost
+		return last
 	}
+	defer file.Close()
 	holding()
-	return read(file, p.Role, p.ID, 0)
+	last.Alive = !lock(file, 0)
+	last.read(file)
+	return last
 }
 
-// read tries the lock before it reads, so that a dead launcher's record is its last.
-func read(file *os.File, role Role, id string, noWait int) Peer {
-	defer file.Close()
+// lock reports whether the file's launcher is dead. Only then is its record its last.
+func lock(file *os.File, noWait int) bool {
 	err := unix.Flock(int(file.Fd()), unix.LOCK_SH|noWait)
 	for errors.Is(err, unix.EINTR) {
 		err = unix.Flock(int(file.Fd()), unix.LOCK_SH|noWait)
 	}
-	p := Peer{Role: role, ID: id, Alive: err != nil}
+	return err == nil
+}
+
+func (p *Peer) read(file *os.File) {
 	// A living launcher's write may be half done, so it gets a second look.
 	for range 2 {
 		var record Record
 		if json.NewDecoder(io.NewSectionReader(file, 0, recordLimit)).Decode(&record) == nil && record.valid() {
 			p.Record, p.Readable = record, true
-			break
+			return
 		}
 	}
-	return p
 }
 
 // valid accepts the reasons and links of a later release, as long as they are plain words.

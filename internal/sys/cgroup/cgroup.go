@@ -60,6 +60,8 @@ type Memory struct {
 	// Limit is in bytes, and 0 if there is none or it cannot be read.
 	Limit    int64
 	OOMKills int64
+	// Counted is false if OOMKills cannot be read.
+	Counted bool
 }
 
 // ReadMemory returns what can be read of the container's memory cgroup.
@@ -72,21 +74,23 @@ func ReadMemory() Memory {
 	if p.unified {
 		limit, events = "memory.max", "memory.events"
 	}
-	m := Memory{Limit: number(filepath.Join(p.dir, limit), ""), OOMKills: number(filepath.Join(p.dir, events), "oom_kill ")}
+	var m Memory
+	m.Limit, _ = number(filepath.Join(p.dir, limit), "")
+	m.OOMKills, m.Counted = number(filepath.Join(p.dir, events), "oom_kill ")
 	if m.Limit >= 1<<62 { // how cgroup v1 says "none"
 		m.Limit = 0
 	}
 	return m
 }
 
-// number returns the number after a key at the start of a line, or 0.
-func number(path, key string) int64 {
+// number returns the number after a key at the start of a line.
+func number(path, key string) (n int64, found bool) {
 	data, _ := os.ReadFile(path)
 	for line := range strings.Lines(string(data)) {
 		if value, ok := strings.CutPrefix(line, key); ok {
-			n, _ := strconv.ParseInt(strings.TrimSpace(value), 10, 64)
-			return n
+			n, err := strconv.ParseInt(strings.TrimSpace(value), 10, 64)
+			return n, err == nil
 		}
 	}
-	return 0
+	return 0, false
 }

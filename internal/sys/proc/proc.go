@@ -10,8 +10,8 @@ import (
 
 // Process is one entry of /proc.
 type Process struct {
-	PID, Parent int
-	Name        string
+	PID, Parent, Session int
+	Name                 string
 	// Dead is set for a zombie with no thread left.
 	Dead bool
 }
@@ -31,14 +31,15 @@ func Find(pid int) (Process, bool) {
 	if err != nil || open < 0 || end < open {
 		return Process{}, false
 	}
-	const state, ppid, threads = 0, 1, 17
+	const state, ppid, sid, threads = 0, 1, 3, 17
 	fields := strings.Fields(string(stat[end+1:]))
 	if len(fields) <= threads {
 		return Process{}, false
 	}
 	parent, err := strconv.Atoi(fields[ppid])
+	session, _ := strconv.Atoi(fields[sid])
 	dead := (fields[state] == "Z" || fields[state] == "X") && fields[threads] == "1"
-	return Process{PID: pid, Parent: parent, Name: string(stat[open+1 : end]), Dead: dead}, err == nil
+	return Process{PID: pid, Parent: parent, Session: session, Name: string(stat[open+1 : end]), Dead: dead}, err == nil
 }
 
 // All returns every process.

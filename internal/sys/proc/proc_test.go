@@ -1,6 +1,7 @@
 package proc_test
 
 import (
+	"fmt"
 	"net"
 	"net/netip"
 	"os"
@@ -31,12 +32,42 @@ func TestKubelet(t *testing.T) {
 
 func TestListens(t *testing.T) {
 	t.Parallel()
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer listener.Close()
 	if holds := proc.Listens(netip.MustParseAddrPort(listener.Addr().String())); !holds(os.Getpid()) || holds(os.Getppid()) {
 		t.Error("the listener is not found in this process alone")
+	}
+}
+
+func TestStartedByInit(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		processes string // PID, parent, session and name; the launcher in question is 9
+		want      bool
+	}{
+		"under tini":                {"9 1 1 jnlp-launcher", true},
+		"under a script":            {"2 1 1 sh, 9 2 1 jnlp-launcher", true},
+		"under dumb-init":           {"2 1 2 sh, 9 2 2 jnlp-launcher", true},
+		"beside a Java helper":      {"2 1 1 java, 9 1 1 jnlp-launcher", true},
+		"by exec":                   {"9 0 9 jnlp-launcher", false},
+		"by an exec's shell":        {"5 0 5 sh, 9 5 5 jnlp-launcher", false},
+		"by an exec that has ended": {"9 1 5 jnlp-launcher", false},
+		"by a stock agent's build":  {"2 1 1 java, 3 2 1 sh, 9 3 1 jnlp-launcher", false},
+		"as a build's orphan":       {"2 1 1 jnlp-launcher, 3 2 1 java, 9 1 9 jnlp-launcher", false},
+	} {
+		all := []proc.Process{{PID: 1, Session: 1, Name: "tini"}}
+		for row := range strings.SplitSeq(c.processes, ", ") {
+			var p proc.Process
+			if _, err := fmt.Sscan(row, &p.PID, &p.Parent, &p.Session, &p.Name); err != nil {
+				t.Fatal(err)
+			}
+			all = append(all, p)
+		}
+		if proc.StartedByInit(9, all) != c.want {
+			t.Errorf("%s: want %t", name, c.want)
+		}
 	}
 }

@@ -1,34 +1,95 @@
 package proc
 
 import (
+	"bufio"
+	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"net/netip"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 )
+
+// TCPState is a socket's state, as the kernel numbers it.
+type TCPState string
+
+// The states that matter here.
+const (
+	Established TCPState = "01"
+	SynSent     TCPState = "02"
+	Listening   TCPState = "0A"
+)
+
+// Socket is one row of the kernel's TCP tables.
+type Socket struct {
+	Inode         string
+	State         TCPState
+	Local, Remote netip.AddrPort
+}
+
+// TCP passes each socket in a process's network namespace to yield, until that
+// returns false. It reports whether the tables could be read. The kernel walks
+// all of the node's sockets for that, so Java's usual table comes first.
+func TCP(pid int, yield func(Socket) bool) (readable bool) {
+	const local, remote, state, inode = 1, 2, 3, 9
+	for _, table := range []string{"tcp6", "tcp"} {
+		file, err := os.Open(fmt.Sprintf("/proc/%d/net/%s", pid, table))
+		if err != nil {
+			continue // there may be no IPv6
+		}
+		defer file.Close()
+		rows := bufio.NewScanner(file)
+		for rows.Scan() {
+			if f := strings.Fields(rows.Text()); len(f) > inode && !yield(Socket{f[inode], TCPState(f[state]), parseAddress(f[local]), parseAddress(f[remote])}) {
+				return true
+			}
+		}
+		if readable = rows.Err() == nil; !readable {
+			return false
+		}
+	}
+	return readable
+}
+
+// parseAddress reads HEX:PORT, where the address is in 32-bit words of the machine's byte order.
+func parseAddress(field string) netip.AddrPort {
+	host, port, _ := strings.Cut(field, ":")
+	raw, _ := hex.DecodeString(host)
+	for word := raw; len(word) >= 4; word = word[4:] {
+		binary.NativeEndian.PutUint32(word, binary.BigEndian.Uint32(word))
+	}
+	address, _ := netip.AddrFromSlice(raw)
+	number, _ := strconv.ParseUint(port, 16, 16)
+	return netip.AddrPortFrom(address.Unmap(), uint16(number))
+}
+
+// SocketInodes returns the sockets that a process holds. Another user's process shows none.
+func SocketInodes(pid int) map[string]bool {
+	dir, inodes := fmt.Sprintf("/proc/%d/fd/", pid), map[string]bool{}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		target, _ := os.Readlink(dir + entry.Name())
+		if inode, ok := strings.CutPrefix(target, "socket:["); ok {
+			inodes[strings.TrimSuffix(inode, "]")] = true
+		}
+	}
+	return inodes
+}
 
 // Listens returns a test for whether a process holds the socket that listens on
 // a loopback address. If several sockets share the port, it must hold them all.
 func Listens(address netip.AddrPort) func(pid int) bool {
-	const local, state, inode, listening = 1, 3, 9, "0A"
-	var sockets []string
-	for _, table := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
-		rows, _ := os.ReadFile(table) // there may be no IPv6
-		for row := range strings.Lines(string(rows)) {
-			f := strings.Fields(row)
-			if len(f) > inode && f[state] == listening && strings.HasSuffix(f[local], fmt.Sprintf(":%04X", address.Port())) {
-				sockets = append(sockets, "socket:["+f[inode]+"]")
-			}
+	var listeners []string
+	TCP(os.Getpid(), func(s Socket) bool {
+		if s.State == Listening && s.Local.Port() == address.Port() {
+			listeners = append(listeners, s.Inode)
 		}
-	}
+		return true
+	})
 	return func(pid int) bool {
-		dir, missing := fmt.Sprintf("/proc/%d/fd/", pid), slices.Clone(sockets)
-		entries, _ := os.ReadDir(dir) // another user's process proves nothing
-		for _, entry := range entries {
-			target, _ := os.Readlink(dir + entry.Name())
-			missing = slices.DeleteFunc(missing, func(socket string) bool { return socket == target })
-		}
-		return address.Addr().IsLoopback() && len(sockets) > 0 && len(missing) == 0
+		held := SocketInodes(pid)
+		return address.Addr().IsLoopback() && len(listeners) > 0 && !slices.ContainsFunc(listeners, func(inode string) bool { return !held[inode] })
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -35,6 +36,8 @@ func main() {
 			status, _ := strconv.Atoi(args[1])
 			os.Exit(status)
 		}
+	case "hog":
+		hog()
 	case "controller":
 		err = controller()
 	case "now":
@@ -55,7 +58,7 @@ func main() {
 func orphans(count string) error {
 	n, err := strconv.Atoi(count)
 	for n > 0 {
-		if errno := orphan(); errno == 0 {
+		if errno := fork(syscall.CLONE_PARENT); errno == 0 {
 			n--
 		} else if errno != syscall.EAGAIN { // otherwise the reaper will catch up
 			return errno
@@ -64,14 +67,31 @@ func orphans(count string) error {
 	return err
 }
 
+// fork makes a process that exits at once.
+//
 //go:nosplit
 //go:norace
-func orphan() syscall.Errno {
-	pid, _, errno := syscall.RawSyscall6(syscall.SYS_CLONE, syscall.CLONE_PARENT|uintptr(syscall.SIGCHLD), 0, 0, 0, 0, 0)
+func fork(flags uintptr) syscall.Errno {
+	pid, _, errno := syscall.RawSyscall6(syscall.SYS_CLONE, flags|uintptr(syscall.SIGCHLD), 0, 0, 0, 0, 0)
 	if errno == 0 && pid == 0 {
 		_, _, _ = syscall.RawSyscall(syscall.SYS_EXIT_GROUP, 0, 0, 0)
 	}
 	return errno
+}
+
+// hog takes every PID that it can get, and then floods both outputs. Its children are zombies that it never reaps.
+func hog() {
+	for fork(0) == 0 {
+		continue
+	}
+	fmt.Println("no PID is left")
+	for range 5000 {
+		_ = fork(0)
+		fmt.Println(strings.Repeat("x", 200))
+		fmt.Fprintln(os.Stderr, strings.Repeat("y", 200))
+	}
+	fmt.Println("the flood is over")
+	time.Sleep(time.Hour)
 }
 
 // controller serves any agent, on every address.

@@ -1,0 +1,101 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/agentlog"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
+	"github.com/jnlp-launcher/jnlp-launcher/signals"
+)
+
+// localFault is for the faults that have nothing to do with the network.
+func localFault(agent *spec.Agent, f agentlog.Fault) cause.Cause {
+	words, java := text.Excerpt(f.Quote), agent.Java
+	switch f.Kind {
+	case agentlog.SecretUnreadable:
+		return because(cause.InvalidConfig, "Java cannot read the secret from the launcher: "+words,
+			"Java must run as the launcher's user; set runAsUser on the container, not a user switch in "+java.ProgramSource)
+	case agentlog.Usage:
+		return because(cause.InvalidConfig, "the agent rejects its options: "+words,
+			"correct REMOTING_OPTS or the container's args; jnlp-launcher -help lists this agent's options")
+	case agentlog.BadJVMOption, agentlog.JVMFailed, agentlog.BadJavaAgent:
+		return because(cause.InvalidConfig, "Java rejects its options: "+words, "correct "+blamedVariables(java, f.Quote))
+	case agentlog.NoResources:
+		return NoResources(words)
+	case agentlog.NoMemory:
+		return because(cause.AgentCrashed, words, "raise -Xmx in JAVA_OPTS and resources.limits.memory of the agent container, or find what fills the agent's memory")
+	case agentlog.BadJar:
+		return NoJar(java, words)
+	case agentlog.BadWorkDir:
+		return because(cause.WorkDirUnusable, "the agent cannot use its work directory: "+words,
+			"set JENKINS_AGENT_WORKDIR to a writable volume, such as an emptyDir; for a volume that root owns, set fsGroup in the pod's securityContext")
+	case agentlog.BadAddress:
+		return because(cause.InvalidConfig, "the agent rejects the address of the agent port: "+words,
+			`set `+cmp.Or(agent.Address.Source, "JENKINS_TUNNEL")+` to HOST:PORT, such as "jenkins-agent:50000"`)
+	case agentlog.BadIdentity:
+		return because(cause.InvalidConfig, "JENKINS_INSTANCE_IDENTITY is not a public key in base64",
+			"set JENKINS_INSTANCE_IDENTITY to the X-Instance-Identity header of the controller's tcpSlaveAgentListener/")
+	case agentlog.JavaTooOld:
+		needed, have := javaName(f.NeededJava, "a newer Java"), javaName(f.OwnJava, "an older one")
+		return because(cause.IncompatibleAgent, fmt.Sprintf("a class from Jenkins needs %s, and the agent runs on %s", needed, have),
+			fmt.Sprintf("use an agent image with %s, or point JENKINS_JAVA_BIN at one", needed))
+	}
+	return cause.Cause{}
+}
+
+func javaName(release int, unknown string) string {
+	if release == 0 {
+		return unknown
+	}
+	return fmt.Sprint("Java ", release)
+}
+
+// NoJar is for a jar that is missing or is none.
+func NoJar(java spec.Java, trouble string) cause.Cause {
+	return because(cause.InvalidConfig, fmt.Sprintf("cannot use the agent jar %q (%s): %s", java.Jar.Value, java.Jar.Source, trouble),
+		"use an image that is based on jenkins/inbound-agent, or set JENKINS_AGENT_FILE to the path of agent.jar")
+}
+
+// NoJava is for a Java that cannot be run.
+func NoJava(java spec.Java, err error) cause.Cause {
+	if signals.OutOfResources(err) {
+		return NoResources(err.Error())
+	}
+	return because(cause.InvalidConfig, fmt.Sprintf("cannot run Java as %q (%s): %v", java.Program[0], java.ProgramSource, err),
+		"use an image with a Java runtime, or point JENKINS_JAVA_BIN or JAVA_HOME at one")
+}
+
+// NoResources is for a JVM that cannot get a process, a thread or memory. That may pass.
+func NoResources(trouble string) cause.Cause {
+	return because(cause.AgentCrashed, "Java cannot start for lack of PIDs or memory: "+trouble,
+		"look for a build that leaks processes, or raise the kubelet's podPidsLimit or resources.limits.memory")
+}
+
+// blamedVariables names the variables whose options the JVM's reason is about, else all that have options.
+func blamedVariables(java spec.Java, reason string) string {
+	mentioned := func(option string) bool {
+		for topic, part := range map[string]string{"heap": "-Xm", "stack size": "-Xss", "garbage collector": "GC"} {
+			if strings.Contains(reason, topic) && strings.Contains(option, part) {
+				return true
+			}
+		}
+		return slices.ContainsFunc(strings.FieldsFunc(option, func(r rune) bool { return strings.ContainsRune(":=+", r) }), func(part string) bool {
+			return len(part) > 3 && strings.Contains(reason, strings.TrimLeft(part, "-"))
+		})
+	}
+	var blamed, all []string
+	for _, option := range java.Sources {
+		if all = append(all, option.Source); mentioned(option.Value) {
+			blamed = append(blamed, option.Source)
+		}
+	}
+	if len(blamed) == 0 {
+		blamed = all
+	}
+	return cmp.Or(strings.Join(slices.Compact(blamed), " or "), "JAVA_OPTS, or the container's resources")
+}

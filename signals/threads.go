@@ -1,0 +1,47 @@
+package signals
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/retry"
+)
+
+// spareThreads covers the system calls that can block at once: both logs, the
+// state directory, /proc, and a few that a throttled CPU makes slow.
+const spareThreads = 16
+
+// reserveThreads makes the threads that this process may need later. Go dies if
+// it cannot make one, as when a build has taken every PID of the pod, and it keeps those that it has made.
+func reserveThreads() {
+	var locked sync.WaitGroup
+	locked.Add(spareThreads)
+	for range spareThreads {
+		go func() {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+			locked.Done()
+			locked.Wait()
+		}()
+	}
+}
+
+// OutOfResources reports whether a child could not be started for lack of PIDs or memory, which may pass.
+func OutOfResources(err error) bool {
+	return errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.ENOMEM)
+}
+
+// StartContext is Start, but tries again while resources are lacking, until ctx ends.
+func (in *Init) StartContext(ctx context.Context, command Command) (child *Child, err error) {
+	_ = retry.Until(ctx, retry.Backoff(10*time.Millisecond, 250*time.Millisecond), func() error {
+		if child, err = in.Start(command); OutOfResources(err) {
+			return err
+		}
+		return nil
+	})
+	return child, err
+}
