@@ -1,9 +1,11 @@
 package launcher
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
@@ -15,12 +17,14 @@ import (
 // code. args are the agent's options, and environ is as os.Environ returns it.
 func Agent(args, environ []string) int {
 	l := newLauncher(policy.Agent, environ)
-	l.enterPod(state.Agent, state.Record{Link: state.Connecting, SelfDelete: l.settings.SelfDelete, KindCleanup: l.settings.KindCleanup})
+	l.enterPod(state.Agent, state.Record{Link: state.Connecting, SelfDelete: l.settings.SelfDelete, KindCleanup: l.settings.KindCleanup, HoldOnFailure: time.Duration(l.settings.HoldOnFailure)})
 	agent := withContext(l.init.Context(), func() *spec.Agent {
 		return spec.Configure(args, l.env, l.settings.CAFile, spec.Shell(l.init, l.env))
 	})
 	join := func() error { return l.joinAsAgent(agent != nil && !agent.NeedWorkDir) }
 	go func() {
+		hasToken := l.hasToken()
+		l.member.Update(func(r *state.Record) { r.HasToken = hasToken })
 		if err := join(); err != nil {
 			l.log.Info().Hint("set LAUNCHER_STATE_DIR to a writable volume").Msgf("sidecars and the status command will not see this agent: %v", err)
 		}
@@ -36,12 +40,17 @@ func (l *launcher) runAgent(agent *spec.Agent) ending {
 		return ending{cause: cause.Signalled(l.init.Signal())}
 	}
 	l.hideSecrets(agent)
+	l.summary.agent = agent.Name.Value
 	for _, warning := range agent.Warnings {
 		l.log.Warn().Msg(warning)
 	}
 	if c := cause.Invalid(slices.Concat(l.problems, agent.Problems)...); c.Failed() {
 		return ending{cause: c}
 	}
+	l.member.Update(func(r *state.Record) {
+		r.Variables = agent.Variables()
+		maps.DeleteFunc(r.Variables, func(_, value string) bool { return agent.Secrets.String(value) != value })
+	})
 	return newSupervisor(l, agent).run()
 }
 

@@ -3,7 +3,9 @@ package launcher
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cleanup/hooks"
@@ -12,6 +14,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/retry"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
@@ -51,14 +54,22 @@ func (s *shutdown) cleanUp(parent context.Context) bool {
 	// The removal reads the state directory first, and the hooks do not wait for that.
 	hooksEnded, removed := make(chan struct{}), make(chan bool, 1)
 	go func() { removed <- s.removeClusters(parent, hooksEnded) }()
-	ok := !s.ownPlan().Hooks || withContext(overdue, func() bool {
-		return hooks.Runner{Init: s.init, Log: s.log, Settings: &s.settings, Env: s.childEnv}.Run(ctx, string(cmp.Or(s.cause.Reason, requested)))
-	})
+	ok := !s.ownPlan().Hooks || withContext(overdue, func() bool { return s.runHooks(ctx) })
 	s.member.Update(func(r *state.Record) { r.Phase = state.HooksDone })
 	close(hooksEnded)
 	ok = withContext(overdue, func() bool { return <-removed }) && ok
 	s.member.Update(func(r *state.Record) { r.Phase = state.Cleaned })
 	return ok
+}
+
+func (s *shutdown) runHooks(ctx context.Context) bool {
+	env := maps.Clone(s.childEnv)
+	if s.status != nil {
+		env["CLEANUP_COMMAND_STATUS"] = strconv.Itoa(*s.status)
+	}
+	failed := hooks.Runner{Init: s.init, Log: s.log, Settings: &s.settings, Env: env}.Run(ctx, string(cmp.Or(s.cause.Reason, requested)))
+	s.summary.hooksFailed.Add(int64(failed))
+	return failed == 0
 }
 
 func (s *shutdown) removeClusters(parent context.Context, hooksEnded <-chan struct{}) bool {
@@ -90,13 +101,14 @@ func (s *shutdown) logRemoval(f kind.Finding, took time.Duration) {
 	switch {
 	case len(f.Left) == 0:
 	case f.Unproven != "":
-		s.log.Warn().Hint(kind.UnprovenHint).Str("daemon", f.Daemon).Msgf("leaving %s on %s, which is not proven to be this pod's: %s", kind.Describe(f.Left), f.Daemon, f.Unproven)
+		s.log.Warn().Hint(kind.UnprovenHint).Str("pod", s.account.Pod().Name).Str("daemon", f.Daemon).Int("clustersLeft", len(f.Left)).Msgf("leaving %s on %s, which is not proven to be this pod's: %s", kind.Describe(f.Left), f.Daemon, f.Unproven)
 	default:
 		s.log.Info().Str("daemon", f.Daemon).Msgf("leaving %s on %s: not in LAUNCHER_KIND_CLUSTERS", kind.Describe(f.Left), f.Daemon)
 	}
 	if f.Err != nil {
-		s.log.Warn().Hint(kind.FailureHint).Str("daemon", f.Daemon).Msg(f.Err.Error())
+		s.log.Warn().Hint(kind.FailureHint).Str("pod", s.account.Pod().Name).Str("daemon", f.Daemon).Int("clustersLeft", len(f.Ours)).Msg(f.Err.Error())
 	} else if f.Nodes > 0 {
+		s.summary.nodesRemoved.Add(int64(f.Nodes))
 		s.log.Info().Str("daemon", f.Daemon).Int("nodes", f.Nodes).Seconds("seconds", took).
 			Msgf("removed %s with %s in %s", kind.Describe(f.Ours), text.Count(f.Nodes, "node"), took)
 	}
@@ -112,7 +124,7 @@ func (s *shutdown) awaitPeers(ctx context.Context, phase state.Phase) {
 		return p.Alive && p.Phase < phase && !late[p.ID]
 	}
 	for slices.ContainsFunc(s.peers(), pending) {
-		if !sleep(ctx, peerPoll) {
+		if !retry.Sleep(ctx, peerPoll) {
 			return
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/supervise"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/explain"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/cgroup"
 )
 
 // catchUpLimit is how long a signal waits for lines that the JVM wrote before it.
@@ -62,10 +61,10 @@ func (s *supervisor) withSocket(e event) supervise.Event {
 }
 
 func (s *supervisor) awaitExit(p *jvm.Process) {
-	before := cgroup.ReadMemory()
+	before := s.checkMemory()
 	s.member.Update(func(r *state.Record) { r.MemoryLimit = before.Limit })
 	code, killedBy := p.Wait()
-	memory := cgroup.ReadMemory()
+	memory := s.checkMemory()
 	memory.OOMKills -= before.OOMKills
 	s.send(supervise.Event{Kind: supervise.Exited, Cause: explain.Crash(code, killedBy, memory), NoOOMKill: memory.Counted && memory.OOMKills == 0})
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
@@ -43,10 +44,15 @@ type launcher struct {
 	// visitor is set if a build, or kubectl exec, has started this launcher inside
 	// a pod that another one runs.
 	visitor bool
+
+	events  eventPoster
+	memory  memoryWatch
+	summary summary
 }
 
 func newLauncher(role policy.Role, environ []string) *launcher {
 	l := &launcher{role: role, init: signals.New(), env: config.ParseEnv(environ)}
+	l.summary.began = time.Now()
 	l.settings, l.problems = config.Load(l.env)
 	l.log = logging.New(os.Stdout, os.Stderr, l.settings.LogFormat, l.settings.LogLevel)
 	l.account = kube.Account{Dir: l.settings.ServiceAccountDir, Env: l.env}
@@ -98,6 +104,12 @@ func (l *launcher) peers() []state.Peer {
 	return withTimeout(policy.StateIO, l.member.Others)
 }
 
+// hasToken reports whether this container can talk to the API server.
+func (l *launcher) hasToken() bool {
+	_, err := l.account.Client()
+	return err == nil
+}
+
 // explicitChoices has those of the settings that the user has set.
 func (l *launcher) explicitChoices() (own policy.Choices) {
 	if l.settings.Given("LAUNCHER_SELF_DELETE") {
@@ -112,7 +124,7 @@ func (l *launcher) explicitChoices() (own policy.Choices) {
 // situation describes this launcher to the policy, without a look at the pod.
 func (l *launcher) situation(c cause.Cause) policy.Situation {
 	return policy.Situation{
-		Role: l.role, Visitor: l.visitor, Cause: c, Signalled: l.init.Signal() != 0, Tracker: *l.tracker.Load(),
-		Explicit: l.explicitChoices(), Effective: policy.Choices{SelfDelete: l.settings.SelfDelete, KindCleanup: l.settings.KindCleanup},
+		Role: l.role, Visitor: l.visitor, ID: l.member.ID(), Cause: c, Signalled: l.init.Signal() != 0, Tracker: *l.tracker.Load(),
+		Explicit: l.explicitChoices(), Effective: policy.Choices{SelfDelete: l.settings.SelfDelete, KindCleanup: l.settings.KindCleanup, Hold: time.Duration(l.settings.HoldOnFailure)},
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/rs/zerolog"
 
@@ -11,8 +12,9 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
 )
 
-// endPod posts a failure's Event and deletes the pod, as far as the plan allows.
+// endPod deletes the pod if the plan allows that, and waits for any Event.
 func (s *shutdown) endPod() {
+	<-s.announced
 	plan := s.plan(nil)
 	s.logKept(plan)
 	if !plan.Event.Cause.Failed() {
@@ -32,10 +34,16 @@ func (s *shutdown) endPod() {
 	}
 	ctx, cancel := extend(s.init.Context(), policy.AfterSignal)
 	defer cancel()
-	eventErr := client.Report(ctx, cmp.Or(plan.Event.ID, s.member.ID()), s.log.Redact(plan.Event.Cause))
+	post := s.postEvent(plan.Event, false)
 	if plan.Deletion == policy.Delete {
+		select {
+		case <-post.done:
+		case <-time.After(policy.EventWait):
+		}
 		err = s.deletePod(ctx, client)
 	}
+	<-post.done
+	eventErr := post.err
 	switch entry := s.log.At(level).Hint(kube.Hint(cmp.Or(err, eventErr))).Str("pod", client.Pod.Name); {
 	case err != nil && eventErr != nil:
 		entry.Msgf("cannot delete the pod %s or post an Event: %v", client.Pod, err)
@@ -49,7 +57,7 @@ func (s *shutdown) endPod() {
 func (s *shutdown) deletePod(ctx context.Context, client *kube.Client) error {
 	var plan policy.Plan
 	deleted, err := client.Delete(ctx, func(pod *kube.PodObject) bool {
-		plan = s.plan(pod)
+		plan, s.summary.buildURL = s.plan(pod), pod.Metadata.Annotations["buildUrl"]
 		return plan.Deletion == policy.Delete
 	})
 	switch entry := s.log.Info().Str("pod", client.Pod.Name); {

@@ -2,26 +2,27 @@ package launcher
 
 import (
 	"context"
-	"os"
 	"syscall"
 	"time"
 
 	"github.com/rs/zerolog"
-	"golang.org/x/sys/unix"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/jvm"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/logging"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/files"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/retry"
 	"github.com/jnlp-launcher/jnlp-launcher/signals"
 )
 
 // ending is why a launcher ends, and what it leaves running.
 type ending struct {
 	cause cause.Cause
+	// standing is why an agent is not connected, if it knows.
+	standing cause.Cause
 
 	// jvm is an agent's last one. publish writes its record, and reports whether the peers can read it.
 	jvm     *jvm.Process
@@ -30,7 +31,7 @@ type ending struct {
 	// command is a sidecar's, child its process, and status its exit status if that is what ends the sidecar.
 	command       []string
 	child         *signals.Child
-	status        int
+	status        *int
 	misconfigured bool
 }
 
@@ -40,11 +41,13 @@ type shutdown struct {
 	*launcher
 	ending
 	budget policy.Budget
+	// announced is closed once any Event is on its way.
+	announced chan struct{}
 }
 
 func (l *launcher) newShutdown(end ending) *shutdown {
 	end.cause = l.log.Redact(end.cause)
-	return &shutdown{launcher: l, ending: end, budget: policy.Budget{Start: time.Now(), Total: time.Duration(l.settings.ShutdownTimeout)}}
+	return &shutdown{launcher: l, ending: end, announced: make(chan struct{}), budget: policy.Budget{Start: time.Now(), Total: time.Duration(l.settings.ShutdownTimeout)}}
 }
 
 // shutDown ends the launcher, and returns its exit code.
@@ -54,13 +57,17 @@ func (l *launcher) shutDown(end ending) int {
 	if s.jvm != nil {
 		s.jvm.Terminate()
 	}
+	s.hold()
 	s.cleanUp(context.Background())
 	s.stopCommand()
 	s.stopProcesses()
 	s.endPod()
-	s.log.Last(s.cause)
+	s.finish()
 	withTimeout(policy.StateIO, s.member.Leave)
-	return max(s.cause.ExitCode(), s.status)
+	if s.status != nil {
+		return *s.status
+	}
+	return s.cause.ExitCode()
 }
 
 // ownPlan is the plan as far as it needs no look at the pod, whose volume may hang.
@@ -70,7 +77,7 @@ func (s *shutdown) ownPlan() policy.Plan {
 
 func (s *shutdown) ownSituation() policy.Situation {
 	situation := s.situation(s.cause)
-	situation.Misconfigured = s.misconfigured
+	situation.Misconfigured, situation.Standing = s.misconfigured, s.standing
 	return situation
 }
 
@@ -85,34 +92,68 @@ func (s *shutdown) plan(pod *kube.PodObject) policy.Plan {
 
 // announce tells of the cause before anything that may take long.
 func (s *shutdown) announce() {
-	s.member.Update(func(r *state.Record) { r.Phase, r.Verdict = state.Cleaning, s.cause })
-	if s.cause.Failed() {
+	plan := s.ownPlan()
+	s.member.Update(func(r *state.Record) {
+		r.Phase, r.Verdict, r.Standing, r.Holding = state.Cleaning, s.cause, s.log.Redact(s.standing), plan.Hold > 0
+	})
+	switch {
+	case s.cause.Failed():
+		s.log.Pin(cause.Cause{})
 		s.log.Error().Cause(s.cause)
-	} else {
+	case s.commandFailed():
+		s.log.Error().Hint("its last lines are above").Int("exitCode", *s.status).Msg("the sidecar's command has failed: " + s.cause.Message)
+	default:
 		s.log.Info().Msg("shutting down: " + s.cause.Message)
 	}
-	if s.ownPlan().TerminationMessage {
-		s.writeTerminationMessage(s.cause)
+	go func() {
+		if failure := s.plan(nil).Event; failure.Cause.Failed() {
+			s.postEvent(failure, true)
+		}
+		close(s.announced)
+	}()
+	if plan.TerminationMessage {
+		s.writeTerminationMessage()
 	}
 }
 
-func (l *launcher) writeTerminationMessage(c cause.Cause) {
-	path, flags := l.settings.TerminationLog, os.O_WRONLY|os.O_TRUNC|unix.O_NONBLOCK
-	level := zerolog.DebugLevel // outside Kubernetes the default does not exist
-	if path != config.DefaultTerminationLog {
-		flags, level = flags|os.O_CREATE, zerolog.WarnLevel
+func (s *shutdown) commandFailed() bool {
+	return s.status != nil && *s.status != 0
+}
+
+func (s *shutdown) writeTerminationMessage() {
+	path, level := s.settings.TerminationLog, zerolog.WarnLevel
+	if path == config.DefaultTerminationLog {
+		level = zerolog.DebugLevel // this may be no pod
 	}
-	err := withTimeout(policy.StateIO, func() error {
-		file, err := os.OpenFile(path, flags, 0o644)
-		if err == nil {
-			defer file.Close()
-			_, err = file.WriteString(c.String() + "\n")
-		}
-		return err
-	})
-	if err != nil {
-		l.log.At(level).Msgf("cannot write the termination message to %s (LAUNCHER_TERMINATION_LOG): %v", path, files.WithoutPath(err))
+	if err := withTimeout(policy.StateIO, func() error { return kube.WriteTerminationMessage(path, s.cause) }); err != nil {
+		s.log.At(level).Msgf("cannot write the termination message to %s (LAUNCHER_TERMINATION_LOG): %v", path, err)
 	}
+}
+
+// hold waits after a failure, so that someone can look inside. The budget starts after it.
+func (s *shutdown) hold() {
+	hold := s.ownPlan().Hold
+	if hold == 0 {
+		return
+	}
+	s.log.Info().Msgf("holding the pod for %s (LAUNCHER_HOLD_ON_FAILURE), or until it is deleted", hold)
+	s.log.Pin(s.cause)
+	retry.Sleep(s.init.Context(), hold)
+	s.log.Pin(cause.Cause{})
+	s.member.Update(func(r *state.Record) { r.Holding = false })
+	s.budget.Start = time.Now()
+}
+
+// finish ends the log with the summary and the cause.
+func (s *shutdown) finish() {
+	s.log.Pin(cause.Cause{})
+	s.log.Stdout.Flush(logging.FlushLimit)
+	if s.role == policy.Agent && !s.visitor {
+		s.logSummary()
+	} else if !s.visitor {
+		s.checkMemory()
+	}
+	s.log.Last(s.cause)
 }
 
 // stopCommand stops a sidecar's command. It outlasts the other launchers' hooks,

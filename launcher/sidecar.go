@@ -18,9 +18,8 @@ import (
 // is one, waits for the pod's end, cleans up, and returns the exit code.
 func Sidecar(command, environ []string) int {
 	l := newLauncher(policy.Sidecar, environ)
-	_, noClient := l.account.Client()
 	own := l.explicitChoices()
-	l.enterPod(state.Sidecar, state.Record{SelfDelete: own.SelfDelete, KindCleanup: own.KindCleanup, HasToken: noClient == nil})
+	l.enterPod(state.Sidecar, state.Record{SelfDelete: own.SelfDelete, KindCleanup: own.KindCleanup, HasToken: l.hasToken()})
 
 	end := ending{cause: cause.Invalid(l.problems...), command: command}
 	if !end.cause.Failed() && len(command) > 0 {
@@ -40,6 +39,8 @@ func (l *launcher) awaitEnd(end *ending) {
 	failed := make(chan cause.Cause, 1)
 	if !l.visitor && l.settings.StateDir != "" {
 		go func() { failed <- l.watchAgents(watching) }()
+	} else {
+		go l.keepHouse(func() error { return nil })
 	}
 	var exited <-chan struct{}
 	if end.child != nil {
@@ -48,12 +49,13 @@ func (l *launcher) awaitEnd(end *ending) {
 	select {
 	case end.cause = <-failed:
 	case <-exited:
-		end.status, _ = end.child.Status()
-		end.cause = cause.Cause{Reason: cause.Finished, Message: fmt.Sprintf("%s exited with status %d", end.command[0], end.status)}
+		status, _ := end.child.Status()
+		end.status = &status
+		end.cause = cause.Cause{Reason: cause.Finished, Message: fmt.Sprintf("%s exited with status %d", end.command[0], status)}
 	case <-watching.Done():
 	}
 	if l.init.Signal() != 0 {
-		end.cause, end.status = cause.Signalled(l.init.Signal()), 0
+		end.cause, end.status = cause.Signalled(l.init.Signal()), nil
 	}
 }
 

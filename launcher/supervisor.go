@@ -2,25 +2,25 @@ package launcher
 
 import (
 	"context"
+	"math/rand/v2"
 	"runtime/debug"
 	"sync"
 	"time"
-
-	"github.com/rs/zerolog"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/archive"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/jvm"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/supervise"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/retry"
 	"github.com/jnlp-launcher/jnlp-launcher/preflight"
 )
 
 const (
-	// reportedLimit bounds the memory of a server that words each error anew.
-	reportedLimit = 64
+	// A cause gets an Event after eventAfter and up to eventJitter more, so that a fleet in an outage does not post at once.
+	eventAfter, eventJitter = 20 * time.Second, 10 * time.Second
 	// killRestarts is how often a JVM that a build has killed is started again by default.
 	killRestarts = 3
 )
@@ -46,9 +46,8 @@ type supervisor struct {
 	command    *spec.Command
 	archive    func() []string
 
-	link     state.Link
-	reported map[string]bool
-	verdict  cause.Cause
+	link              state.Link
+	reported, verdict cause.Cause
 }
 
 func newSupervisor(l *launcher, agent *spec.Agent) *supervisor {
@@ -56,6 +55,7 @@ func newSupervisor(l *launcher, agent *spec.Agent) *supervisor {
 	limits := supervise.Limits{
 		Connect: time.Duration(settings.ConnectTimeout), Outage: time.Duration(settings.OutageTimeout),
 		Reconnect: settings.Reconnect(agent.NoReconnectAfter), MaxRestarts: int(settings.MaxRestarts),
+		EventAfter:  eventAfter + rand.N(eventJitter),
 		NoReconnect: agent.NoReconnect, WebSocket: agent.Mode == spec.WebSocket, OwnLogging: agent.OwnLogging,
 	}
 	if !settings.Given("LAUNCHER_MAX_RESTARTS") {
@@ -65,7 +65,7 @@ func newSupervisor(l *launcher, agent *spec.Agent) *supervisor {
 	pauses := retry.Backoff(time.Duration(settings.BackoffInitial), time.Duration(settings.BackoffMax))
 	return &supervisor{
 		launcher: l, agent: agent, machine: supervise.New(time.Now(), limits, pauses),
-		events: make(chan event), cancelCheck: func() {}, connection: &jvm.Connection{}, link: state.Connecting, reported: map[string]bool{},
+		events: make(chan event), cancelCheck: func() {}, connection: &jvm.Connection{}, link: state.Connecting,
 		archive: sync.OnceValue(func() []string {
 			options, why := archive.Options(agent.Java)
 			if why != "" {
@@ -101,7 +101,13 @@ func (s *supervisor) run() ending {
 		}
 		s.handle(s.withSocket(next))
 	}
-	return ending{cause: s.verdict, jvm: s.jvm}
+	s.summary.down()
+	s.summary.stats = s.machine.Stats()
+	end := ending{cause: s.verdict, jvm: s.jvm}
+	if s.verdict.Reason == cause.Terminated {
+		end.standing = s.machine.Standing()
+	}
+	return end
 }
 
 func (s *supervisor) handle(e supervise.Event) {
@@ -149,9 +155,12 @@ func (s *supervisor) do(action supervise.Action) {
 	case supervise.CatchUp:
 		go s.catchUp(s.jvm)
 	case supervise.Down:
+		s.summary.down()
 		s.log.Warn().Msg("the connection is lost")
 	case supervise.Report:
 		s.report(c)
+	case supervise.Post:
+		s.post(c)
 	case supervise.Up:
 		s.connected(c)
 	case supervise.End:
@@ -185,18 +194,28 @@ func (s *supervisor) probe(ctx context.Context) cause.Cause {
 	return report.Failure()
 }
 
-// report logs a cause when it is first seen.
+// report shows why the agent is not connected, in the log and to the status command.
 func (s *supervisor) report(c cause.Cause) {
-	level := zerolog.DebugLevel
-	if !s.reported[c.Message] && len(s.reported) < reportedLimit {
-		level, s.reported[c.Message] = zerolog.WarnLevel, true
+	s.log.Pin(c)
+	if c = s.log.Redact(c); c != s.reported {
+		sameReason := c.Reason == s.reported.Reason
+		s.reported = c
+		s.member.Update(func(r *state.Record) { r.Standing, r.Overdue = c, r.Overdue && sameReason })
 	}
-	s.log.At(level).Cause(c)
+}
+
+// post leaves an Event, so that the cause outlives a pod that Jenkins deletes.
+func (s *supervisor) post(c cause.Cause) {
+	if !s.visitor {
+		s.member.Update(func(r *state.Record) { r.Overdue = true })
+		s.postEvent(policy.StandingFailure(s.member.ID(), c), false)
+	}
 }
 
 func (s *supervisor) connected(preflight cause.Cause) {
 	s.cancelCheck()
-	clear(s.reported)
+	s.summary.up()
+	s.report(cause.Cause{})
 	if preflight.Failed() {
 		s.log.Warn().Hint("LAUNCHER_PREFLIGHT=false saves the wait").Msg("Java has connected, although preflight fails: " + preflight.Message)
 	}

@@ -32,13 +32,3 @@ func extend(ctx context.Context, by time.Duration) (context.Context, func()) {
 		cancel()
 	}
 }
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

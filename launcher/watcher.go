@@ -18,6 +18,7 @@ const (
 	lastPoll  = 2 * time.Second
 	// During the delete delay it looks for a new agent this often.
 	successorPoll = 250 * time.Millisecond
+	lendPoll      = time.Second
 )
 
 // watchAgents follows the pod's agents on behalf of a sidecar. It returns an
@@ -33,7 +34,7 @@ func (l *launcher) watchAgents(ctx context.Context) cause.Cause {
 		}
 		l.track(l.tracker.Load().Follow(agent))
 		debug.FreeOSMemory() // from here on it only waits
-		agent = l.store.Await(agent, func() { l.log.Info().Msg("following the agent") })
+		agent = l.follow(ctx, agent)
 		l.track(l.tracker.Load().Follow(agent))
 
 		failure, peers := l.agentFailure()
@@ -47,12 +48,35 @@ func (l *launcher) watchAgents(ctx context.Context) cause.Cause {
 	}
 }
 
+// follow waits for an agent's death. Meanwhile it lends its token to an agent that has none.
+func (l *launcher) follow(ctx context.Context, agent state.Peer) state.Peer {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	return l.store.Await(agent, func(read func() state.Peer) {
+		l.log.Info().Msg("following the agent")
+		if l.hasToken() {
+			go l.lendToken(ctx, read)
+		}
+	})
+}
+
+func (l *launcher) lendToken(ctx context.Context, read func() state.Peer) {
+	for agent := read(); !agent.HasToken; agent = read() {
+		if failure := policy.Unposted(agent, false); failure.Cause.Failed() {
+			l.postEvent(failure, false)
+		}
+		if !retry.Sleep(ctx, lendPoll) {
+			return
+		}
+	}
+}
+
 func (l *launcher) track(t policy.Tracker) {
 	l.tracker.Store(&t)
 }
 
 func (l *launcher) nextAgent(ctx context.Context) (state.Peer, bool) {
-	for pauses := retry.Backoff(firstPoll, lastPoll); ctx.Err() == nil; sleep(ctx, pauses.NextBackOff()) {
+	for pauses := retry.Backoff(firstPoll, lastPoll); ctx.Err() == nil; retry.Sleep(ctx, pauses.NextBackOff()) {
 		// The work directory may appear later, and is not a sidecar's to create.
 		if err := l.member.Join(); err != nil {
 			l.log.Debug().Msgf("working alone: %v", err)
@@ -68,7 +92,11 @@ func (l *launcher) nextAgent(ctx context.Context) (state.Peer, bool) {
 func (l *launcher) agentFailure() (policy.Failure, []state.Peer) {
 	situation := l.situation(cause.Cause{})
 	situation.Peers = l.member.Others()
-	failure := policy.Decide(situation).Event
+	plan := policy.Decide(situation)
+	if plan.Deletion != policy.Delete {
+		return policy.Failure{}, situation.Peers
+	}
+	failure := plan.Event
 	failure.Cause = l.log.Redact(failure.Cause)
 	return failure, situation.Peers
 }
@@ -82,15 +110,13 @@ func (l *launcher) awaitDeleteDelay(ctx context.Context, failure policy.Failure)
 	deadline := time.Now().Add(delay)
 	l.log.Warn().Reason(failure.Cause.Reason).Msgf("the agent has failed, so this pod ends in %s: %s", delay, failure.Cause.Message)
 	// The cause must outlive the pod, also if Jenkins deletes it first.
-	if client, err := l.account.Client(); err == nil {
-		_ = client.Report(ctx, failure.ID, failure.Cause) // the shutdown tries again, and tells of a failure
-	}
+	l.postEvent(failure, true)
 	for {
 		if failure, peers = l.agentFailure(); !failure.Cause.Failed() {
 			l.log.Info().Msg("a new agent has started, so the pod stays")
 			return failure, peers
 		}
-		if !time.Now().Before(deadline) || !sleep(ctx, min(successorPoll, time.Until(deadline))) {
+		if !time.Now().Before(deadline) || !retry.Sleep(ctx, min(successorPoll, time.Until(deadline))) {
 			return failure, peers
 		}
 	}

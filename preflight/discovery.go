@@ -91,12 +91,21 @@ func (p prober) page(ctx context.Context, r request) (dns, page Check, header ht
 		return dns, Check{Name: checkDiscovery, Outcome: Inconclusive, Cause: explain.Status(r.target, answer.Answer), Took: time.Since(began)}, nil
 	case answer.Code == http.StatusBadRequest && plainToTLS(r.target.URL, answer.body):
 		c = explain.WrongScheme(r.target)
+	case answer.Code == http.StatusNotFound && answer.http10 && p.isAgentPort(ctx, r):
+		c = explain.AgentPortAsURL(r.target)
 	case answer.Code != http.StatusOK:
 		c = explain.Status(r.target, answer.Answer)
 	case r.page == explain.DiscoveryPage:
 		c = p.checkHeaders(r.target, answer)
 	}
 	return dns, result(checkDiscovery, began, r.target.URL.String()+r.page+" answers 200", c), answer.header
+}
+
+// isAgentPort asks for the one page that the agent port has.
+func (p prober) isAgentPort(ctx context.Context, r request) bool {
+	r.page, r.route = "/", nil
+	answer, _ := p.get(ctx, r) // a failure leaves no body
+	return strings.Contains(answer.body, "Jenkins-Agent-Protocols:")
 }
 
 // plainToTLS recognises the complaint of nginx, Apache or Go about plain HTTP on a TLS port.

@@ -40,6 +40,8 @@ type response struct {
 	explain.Answer
 	header http.Header
 	body   string
+	// http10 is set for an answer in HTTP/1.0, as the agent port gives it.
+	http10 bool
 }
 
 // get follows redirects as Java does: never between http and https.
@@ -94,8 +96,8 @@ func (p prober) exchange(ctx context.Context, r request, page *url.URL, answer *
 		return err
 	}
 	defer got.Body.Close()
-	answer.Code, answer.header, answer.body = got.StatusCode, got.Header, ""
-	if got.StatusCode == http.StatusBadRequest || r.page == explain.WebSocketPage {
+	answer.Code, answer.header, answer.body, answer.http10 = got.StatusCode, got.Header, "", !got.ProtoAtLeast(1, 1)
+	if got.StatusCode == http.StatusBadRequest || r.page == explain.WebSocketPage || r.page == "/" {
 		body, _ := io.ReadAll(io.LimitReader(got.Body, answerLimit)) // what arrived is evidence enough
 		answer.body = string(body)
 	}

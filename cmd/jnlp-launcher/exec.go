@@ -11,7 +11,10 @@ import (
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/explain"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/logging/redact"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
@@ -24,11 +27,19 @@ func execute(args, environ []string) int {
 			err = syscall.Exec("/bin/sh", append([]string{"sh", path}, args[1:]...), environ)
 		}
 	}
-	name := fmt.Sprintf("%q", text.Excerpt(args[0]))
+	name := fmt.Sprintf("%q", text.Excerpt(redact.New(spec.SecretsIn(strings.Fields(args[0]))...).String(args[0])))
 	if spec.LooksSecret(args[0]) {
 		name = "the argument, which looks like a secret without a name after it"
 	}
-	fmt.Fprintf(os.Stderr, "jnlp-launcher: cannot run %s: %v\nhint: a single word is run as a program; jnlp-launcher help lists the commands\n", name, err)
+	c := cause.Invalid(cause.Problem{
+		What: fmt.Sprintf("cannot run %s: %v", name, err),
+		Fix: "a single argument is run as a program, so empty the container's args in the pod template " +
+			`("Arguments to pass to the command"); jnlp-launcher help lists the commands`,
+	})
+	if fmt.Fprintln(os.Stderr, c); os.Getpid() == 1 {
+		settings, _ := config.Load(config.ParseEnv(environ))
+		_ = kube.WriteTerminationMessage(settings.TerminationLog, c) // the log has the same words
+	}
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EISDIR) {
 		return 126
 	}

@@ -18,6 +18,7 @@ import (
 func main() {
 	// Each processor has caches of its own, which a large node would multiply.
 	runtime.GOMAXPROCS(min(runtime.NumCPU(), 2))
+	launcher.Version = version
 	os.Exit(run(os.Args[1:]))
 }
 
@@ -39,7 +40,7 @@ func run(args []string) int {
 	if query, ok := spec.AgentQuery(args); ok {
 		return askAgent(query, env)
 	}
-	if len(args) == 1 && text.Trim(name) != "" && !strings.ContainsAny(text.Trim(name)[:1], "-@") {
+	if len(args) == 1 && text.Trim(name) != "" && !strings.ContainsAny(text.Trim(name)[:1], "-@") && !spec.IsPlaceholder(text.Trim(name)) {
 		return execute([]string{name}, os.Environ())
 	}
 	return launcher.Agent(hideArguments(args), os.Environ())

@@ -55,6 +55,7 @@ type Settings struct {
 
 	SelfDelete        SelfDelete `env:"SELF_DELETE" envDefault:"auto" help:"delete the pod after a failure: auto (if restartPolicy is Never and no controller owns it), always or never"`
 	DeleteDelay       Limit      `env:"DELETE_DELAY" envDefault:"15s" help:"sidecar: time left to Jenkins to read the logs and delete a failed pod itself"`
+	HoldOnFailure     Limit      `env:"HOLD_ON_FAILURE" envDefault:"0" help:"after a failure, wait this long before any cleanup, so that someone can look inside"`
 	ServiceAccountDir string     `env:"SERVICE_ACCOUNT_DIR" envDefault:"/var/run/secrets/kubernetes.io/serviceaccount" help:"holds token, ca.crt and namespace"`
 	TerminationLog    string     `env:"TERMINATION_LOG" envDefault:"/dev/termination-log" help:"file that gets the cause of a failure"`
 	StateDir          string     `env:"STATE_DIR" shown:".jnlp-launcher in JENKINS_AGENT_WORKDIR, else in /home/jenkins/agent" help:"shared by the pod's launchers"`

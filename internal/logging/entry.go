@@ -78,13 +78,26 @@ func (e *Entry) add(key, shown string, addTo func(*zerolog.Event)) *Entry {
 // Msg logs the record. A text log leaves out the typed fields, which the message repeats.
 func (e *Entry) Msg(message string) {
 	if e.level >= e.log.level {
-		e.log.Stderr.Line(e.format(message))
+		line := e.format(message)
+		e.log.Stderr.Line(line)
+		e.log.wrote(line)
 	}
 }
 
 // Msgf is Msg with a format.
 func (e *Entry) Msgf(format string, args ...any) {
 	e.Msg(fmt.Sprintf(format, args...))
+}
+
+// Fields logs a record whose content is its fields, in a text log as key=value.
+func (e *Entry) Fields(message string) {
+	if !e.log.json {
+		message, e.reason = message+" reason="+string(e.reason), ""
+		for _, f := range e.fields {
+			message += " " + f.key + "=" + f.text
+		}
+	}
+	e.Msg(message)
 }
 
 // Cause logs the record with the reason, the message and the hint of c.

@@ -19,7 +19,8 @@ const (
 	name = "jnlp-launcher"
 	// MessageLimit is the longest message in a line of the launcher's own.
 	MessageLimit = 4096
-	flushLimit   = 500 * time.Millisecond
+	// FlushLimit bounds the wait for a log that nobody reads.
+	FlushLimit = 500 * time.Millisecond
 )
 
 // Log writes records that are redacted, escaped and bounded.
@@ -29,6 +30,7 @@ type Log struct {
 	json    bool
 	level   zerolog.Level
 	secrets atomic.Pointer[redact.Secrets]
+	pin     pin
 }
 
 // New returns a log that writes to stderr.
@@ -77,7 +79,6 @@ func (l *Log) Error() *Entry { return l.At(zerolog.ErrorLevel) }
 // Last ends the log with c. A failure is printed at every level, and in text
 // as two bare lines, since Jenkins shows just the tail of a container's log.
 func (l *Log) Last(c cause.Cause) {
-	l.Stdout.Flush(flushLimit)
 	switch {
 	case !c.Failed():
 		l.Info().Cause(c)
@@ -91,5 +92,5 @@ func (l *Log) Last(c cause.Cause) {
 
 // Flush writes what is queued, if anybody reads it.
 func (l *Log) Flush() {
-	l.Stderr.Flush(flushLimit)
+	l.Stderr.Flush(FlushLimit)
 }

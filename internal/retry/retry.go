@@ -34,3 +34,13 @@ func Until(ctx context.Context, pauses backoff.BackOff, try func() error) error 
 	}, backoff.WithContext(pauses, ctx))
 	return last
 }
+
+// Sleep reports whether the time passed before ctx ended.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -131,7 +131,7 @@ func TestSIGTERMAtAnyMoment(t *testing.T) {
 		p.check(err)
 		reason := p.read("reasons")
 		want, known := map[string]int{"Terminated\n": 143, "UnknownAgent\n": 77, "HostNotFound\n": 69}[reason]
-		if !known || code != want || code != 143 && code != run.failed || code == 143 && p.api.Requests() != asked {
+		if !known || code != want || code != 143 && code != run.failed || code == 143 && strings.Contains(p.api.Requests()[len(asked):], "/pods/") {
 			t.Fatalf("run %d: exit code %d, hooks ran for %q, requests %q\n%s", i, code, reason, p.api.Requests()[len(asked):], launcher.Log())
 		}
 		outcomes[strings.TrimSpace(reason)]++

@@ -2,7 +2,9 @@ package faults
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -55,6 +57,8 @@ func TestFleetThroughAnOutage(t *testing.T) {
 		t.Errorf("the requests come in bursts of %.0f a second, against a mean of %.0f", busiest, mean)
 	}
 
+	p.awaitEvents(len(fleet))
+
 	p.check(p.controller.Set("status", "200"))
 	began = time.Now()
 	p.awaitAgents(len(fleet))
@@ -62,6 +66,30 @@ func TestFleetThroughAnOutage(t *testing.T) {
 	p.do("terminate")
 	for _, launcher := range fleet {
 		p.check(launcher.Exits(0))
+	}
+	if requests := strings.Count(p.api.Requests(), "\n"); requests != len(fleet) {
+		t.Errorf("%d launchers have made %d requests of the API server", len(fleet), requests)
+	}
+}
+
+// awaitEvents waits for an Event from each launcher, and checks that they are spread out in time.
+func (p *pod) awaitEvents(launchers int) {
+	p.Helper()
+	var stamps []string
+	p.check(rig.Eventually(func() error {
+		if stamps = regexp.MustCompile(`"firstTimestamp":"[^"]+"`).FindAllString(p.api.Requests(), -1); len(stamps) < launchers {
+			return fmt.Errorf("%d Events", len(stamps))
+		}
+		return nil
+	}))
+	perSecond := map[string]int{}
+	for _, stamp := range stamps {
+		perSecond[stamp]++
+	}
+	most := slices.Max(slices.Collect(maps.Values(perSecond)))
+	p.Logf("measured: %d Events in %d different seconds, and at most %d in one", len(stamps), len(perSecond), most)
+	if launchers >= 500 && most > launchers/5 {
+		p.Error("the Events come in a burst")
 	}
 }
 

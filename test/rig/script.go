@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,7 +66,7 @@ func (s Scripts) RunFile(t *testing.T, file string) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"start": plain(w.start), "await": plain(w.await), "signal": plain(w.signal), "exits": plain(w.exits), "run": plain(w.run),
-			"running": plain(w.running), "eventually": plain(w.eventually),
+			"running": plain(w.running), "requested": plain(w.requested), "eventually": plain(w.eventually),
 			"controller": plain(w.setController), "apiserver": plain(w.setAPIServer), "dns": plain(w.setDNS), "capture": plain(capture),
 		},
 	})
@@ -256,6 +257,16 @@ func (w *world) setAPIServer(ts *testscript.TestScript, args []string) {
 	}
 	assign(ts, args, w.api.Set)
 	_, _ = io.WriteString(ts.Stdout(), w.api.Requests())
+}
+
+// requested: pattern, which a request to the API server must come to match
+func (w *world) requested(ts *testscript.TestScript, args []string) {
+	ts.Check(Eventually(func() error {
+		if requests := w.api.Requests(); !regexp.MustCompile("(?m)" + args[0]).MatchString(requests) {
+			return errors.New("no such request in:\n" + requests)
+		}
+		return nil
+	}))
 }
 
 // setDNS: name=address...

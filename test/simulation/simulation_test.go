@@ -62,25 +62,39 @@ func (w *world) wall() time.Time {
 	return epoch.Add(w.now + w.frozen)
 }
 
+// runNext runs what is due next: something that was scheduled, or the machine's Tick.
+func (w *world) runNext(machine *supervise.Machine, send func(supervise.Event)) bool {
+	var next scheduled
+	if machine != nil {
+		if deadline, timed := machine.Deadline(); timed {
+			next = scheduled{deadline.Sub(epoch) - w.frozen, func() { send(supervise.Event{Kind: supervise.Tick}) }}
+		}
+	}
+	if len(w.queue) > 0 && (next.run == nil || w.queue[0].at <= next.at) {
+		next, w.queue = w.queue[0], w.queue[1:]
+	}
+	if next.run == nil {
+		return false
+	}
+	w.now = max(w.now, next.at)
+	next.run()
+	return true
+}
+
 // run returns how the history ended: with the agent's reason, "connected" or "killed".
 func (h *history) run() string {
 	last := h.periods[len(h.periods)-1]
 	// By then every limit has passed since the world last changed, and Java has had its trial.
 	horizon := max(last.from, 10*time.Minute) + h.limits.Connect + h.limits.Outage + h.limits.Reconnect + 6*time.Minute
-	for steps := 0; h.violation == ""; steps++ {
+	for steps := 0; h.violation == "" && h.now < horizon; steps++ {
 		h.violate(steps > 100_000, "the machine spins")
-		var next scheduled
-		if deadline, timed := h.machine.Deadline(); timed && h.self.alive && deadline.Sub(epoch)-h.frozen < horizon {
-			next = scheduled{deadline.Sub(epoch) - h.frozen, func() { h.send(supervise.Event{Kind: supervise.Tick}) }}
+		machine := h.machine
+		if !h.self.alive {
+			machine = nil
 		}
-		if len(h.queue) > 0 && (next.run == nil || h.queue[0].at <= next.at) {
-			next, h.queue = h.queue[0], h.queue[1:]
-		}
-		if next.run == nil || next.at > horizon+time.Minute {
+		if !h.runNext(machine, h.send) {
 			break
 		}
-		h.now = max(h.now, next.at)
-		next.run()
 	}
 	h.checkPod(h.self)
 	switch {

@@ -3,6 +3,7 @@ package standin
 import (
 	"crypto/tls"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
+	"time"
 )
 
 // The pod that an APIServer's token is bound to.
@@ -28,6 +31,8 @@ type APIServer struct {
 
 	cert  Certificate
 	token string
+
+	deadlines sync.Map // from the setting to its time
 }
 
 // NewAPIServer starts a server on a free loopback port, which lives as long as the process.
@@ -42,7 +47,8 @@ func NewAPIServer() (*APIServer, error) {
 		token: "e30." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".c2ln",
 		knobs: newKnobs(map[string]string{
 			"restart": "Never", "owner": "", "containers": "[]", "grace": "30",
-			"pods": "200", "events": "201", // statuses, "hang" or "flood", for one request after another
+			"deadline": "",                     // a duration: the pod is terminating, and that much of its grace period is left at the next request
+			"pods":     "200", "events": "201", // statuses, "hang" or "flood", for one request after another
 		}),
 	}
 	server := &http.Server{Handler: http.HandlerFunc(s.serve), ErrorLog: log.New(io.Discard, "", 0)} //nolint:gosec // tests need it to hang
@@ -84,12 +90,27 @@ func (s *APIServer) serve(w http.ResponseWriter, r *http.Request) {
 			_, err = io.WriteString(w, strings.Repeat(" ", 64<<10))
 		}
 	case code >= 300:
+		if code == http.StatusTooManyRequests {
+			w.Header().Set("Retry-After", "1")
+		}
 		w.WriteHeader(code)
 		_, _ = fmt.Fprintf(w, `{"kind":"Status","code":%d,"message":"%s: %s\u001b[2J"}`, code, resource, http.StatusText(code))
 	default:
 		w.WriteHeader(code)
-		_, _ = fmt.Fprintf(w, `{"kind":"Pod","fromTheFuture":{"a":[1]},"metadata":{"uid":%q,"ownerReferences":[{"kind":%q,"name":"x","controller":%t,"new":1}]},`+
+		_, _ = fmt.Fprintf(w, `{"kind":"Pod","fromTheFuture":{"a":[1]},"metadata":{%s"annotations":{"buildUrl":"http://jenkins/job/a/1/"},"uid":%q,"ownerReferences":[{"kind":%q,"name":"x","controller":%t,"new":1}]},`+
 			`"spec":{"restartPolicy":%q,"terminationGracePeriodSeconds":%s,"initContainers":[{"name":"native"}],"containers":%s,"quantumPolicy":"Entangled"}}`,
-			PodUID, s.get("owner"), s.get("owner") != "", s.get("restart"), s.get("grace"), s.get("containers"))
+			s.deletion(body), PodUID, s.get("owner"), s.get("owner") != "", s.get("restart"), s.get("grace"), s.get("containers"))
 	}
+}
+
+// deletion returns the fields that show why a pod is being deleted: a deletion that is under way, or this request.
+func (s *APIServer) deletion(request []byte) string {
+	var options struct{ GracePeriodSeconds int64 }
+	_ = json.Unmarshal(request, &options) // an Event has no such field
+	grace, at := fmt.Sprint(options.GracePeriodSeconds), time.Now().Add(time.Duration(options.GracePeriodSeconds)*time.Second)
+	if left, err := time.ParseDuration(s.get("deadline")); err == nil {
+		first, _ := s.deadlines.LoadOrStore(left, time.Now().Add(left))
+		grace, at = s.get("grace"), first.(time.Time)
+	}
+	return fmt.Sprintf(`"deletionGracePeriodSeconds":%s,"deletionTimestamp":%q,`, grace, at.UTC().Format(time.RFC3339))
 }

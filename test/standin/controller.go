@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"net/textproto"
 	"slices"
 	"strconv"
 	"strings"
@@ -169,6 +170,10 @@ func (c *Controller) greet(conn net.Conn) {
 		c.record("TCP closed")
 		return
 	}
+	if string(length) == "GE" {
+		answerHTTP(conn, in)
+		return
+	}
 	protocol := make([]byte, length[1])
 	_, _ = io.ReadFull(in, protocol)
 	c.record("TCP " + string(protocol))
@@ -227,4 +232,16 @@ func (c *Controller) serveChannel(name string, conn net.Conn, in *bufio.Reader, 
 func unescape(s string) string {
 	plain, _ := strconv.Unquote(`"` + s + `"`)
 	return plain
+}
+
+// answerHTTP is the agent port's answer to a GET. It has one page.
+func answerHTTP(conn net.Conn, in *bufio.Reader) {
+	request := textproto.NewReader(in)
+	line, _ := request.ReadLine()
+	_, _ = request.ReadMIMEHeader()
+	answer := "HTTP/1.0 404 Not Found\r\n\r\nNot Found\r\n"
+	if strings.HasPrefix(line, "T / ") {
+		answer = "HTTP/1.0 200 OK\r\n\r\nJenkins-Agent-Protocols: JNLP4-connect, Ping\r\n"
+	}
+	_, _ = io.WriteString(conn, answer)
 }

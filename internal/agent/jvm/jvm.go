@@ -55,7 +55,7 @@ func Start(c Config) (*Process, error) {
 		}
 		defer to.Close()
 		files = append(files, to)
-		p.streams = append(p.streams, newStream(from, sink, c.Agent.Secrets, p.parser.Stream()))
+		p.streams = append(p.streams, newStream(from, func(data []byte) { c.Log.Relay(sink, data) }, c.Agent.Secrets, p.parser.Stream()))
 	}
 	p.child, err = c.Init.Start(signals.Command{
 		Path: path, Args: slices.Concat(java.Args(c.Options...), c.Command.Args), Env: c.Agent.Env.Pairs(), Files: files, Main: true,

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/agentlog"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/logging"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/logging/redact"
 )
 
@@ -28,13 +27,13 @@ type stream struct {
 	parser *agentlog.Stream
 }
 
-func newStream(pipe *os.File, sink *logging.Sink, secrets redact.Secrets, parser *agentlog.Stream) *stream {
+func newStream(pipe *os.File, relay func([]byte), secrets redact.Secrets, parser *agentlog.Stream) *stream {
 	s := &stream{pipe: pipe, ended: make(chan struct{}), parser: parser}
-	go s.relay(sink, secrets.Stream())
+	go s.copy(relay, secrets.Stream())
 	return s
 }
 
-func (s *stream) relay(sink *logging.Sink, redactor *redact.Stream) {
+func (s *stream) copy(relay func([]byte), redactor *redact.Stream) {
 	defer close(s.ended)
 	defer s.pipe.Close()
 	buffer := make([]byte, pipeSize)
@@ -44,17 +43,17 @@ func (s *stream) relay(sink *logging.Sink, redactor *redact.Stream) {
 		switch {
 		case n > 0:
 			clean = redactor.Append(clean[:0], buffer[:n])
-			sink.Relay(clean)
+			relay(clean)
 			_, _ = s.parser.Write(buffer[:n])
 			_ = s.pipe.SetReadDeadline(time.Now().Add(idleAfter)) // any pipe takes one
 		case errors.Is(err, os.ErrDeadlineExceeded):
 			_ = s.pipe.SetReadDeadline(time.Time{})
 			if s.unread() == 0 { // otherwise it was this process that paused
-				sink.Relay(redactor.Idle(nil))
+				relay(redactor.Idle(nil))
 				s.parser.Idle()
 			}
 		default:
-			sink.Relay(redactor.Close(nil))
+			relay(redactor.Close(nil))
 			s.busy.Store(false)
 			return
 		}

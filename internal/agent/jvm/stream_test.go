@@ -22,7 +22,7 @@ func TestTheLastLineIsReadWhileThePipeStaysOpen(t *testing.T) {
 	var events []agentlog.Event
 	sink := logging.NewSink(&out)
 	parser := agentlog.NewParser("a", func(e agentlog.Event) { events = append(events, e) })
-	s := newStream(from, sink, redact.New("hunter2"), parser.Stream())
+	s := newStream(from, sink.Relay, redact.New("hunter2"), parser.Stream())
 	_, _ = to.WriteString("hunter2\nError: Unable to access jarfile a.jar")
 	s.catchUp(time.Now().Add(time.Minute))
 	parser.Close(1)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -98,6 +99,20 @@ func FromEnv(env config.Env) *Agent {
 	return a
 }
 
+// Variables returns the variables that say where and as whom the agent connects, whatever has set that.
+func (a *Agent) Variables() config.Env {
+	vars := config.Env{"JENKINS_URL": "", "JENKINS_WEB_SOCKET": strconv.FormatBool(a.Mode == WebSocket)}
+	if len(a.URLs) > 0 {
+		vars["JENKINS_URL"] = a.URLs[0].String()
+	}
+	for variable, option := range map[string]string{
+		"JENKINS_NAME": optName, "JENKINS_TUNNEL": optTunnel, "JENKINS_DIRECT_CONNECTION": optDirect, "JENKINS_INSTANCE_IDENTITY": optIdentity,
+	} {
+		vars[variable] = a.options.setting(option).Value
+	}
+	return vars
+}
+
 // Roots returns the controller's URLs: those of -url, or the one that -jnlpUrl is below.
 func (a *Agent) Roots() []URL {
 	jnlp := a.options.setting(optJnlpURL)
@@ -111,14 +126,11 @@ func (a *Agent) Roots() []URL {
 // hideSecrets runs before the merge, since a secret that lost is still one.
 func (a *Agent) hideSecrets(p *parser, env config.Env) {
 	a.ProxyCredentials = a.Java.Properties()["proxyCredentials"]
-	secrets := slices.Concat(p.secrets, credentialSecrets(a.ProxyCredentials), urlSecrets(env["http_proxy"]))
+	secrets := slices.Concat(p.secrets, credentialSecrets(a.ProxyCredentials), variableSecrets(env), SecretsIn(a.Java.Effective))
 	var agentSecrets []string
 	for _, o := range p.options {
-		switch o.name {
-		case optSecret:
+		if o.name == optSecret {
 			agentSecrets = append(agentSecrets, o.value)
-		case optURL, optJnlpURL:
-			secrets = append(secrets, urlSecrets(o.value)...)
 		}
 	}
 	a.Secrets, a.Env = redact.New(secrets...), ChildEnv(env, agentSecrets...)

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -34,6 +35,10 @@ func (p *parser) problem(what, fix string) {
 }
 
 func (p *parser) add(o option) {
+	if IsPlaceholder(o.value) {
+		p.ignorePlaceholder(o.value, o.source)
+		return
+	}
 	if sensitive(o.name) {
 		p.secrets = append(p.secrets, secretsOf(o)...)
 	}
@@ -149,16 +154,20 @@ func (p *parser) expand(words []string, where string) []string {
 // words parses the words of one source.
 func (p *parser) words(words []string, from rank, where string) {
 	words = p.expand(words, where)
-	for _, word := range words {
-		if LooksSecret(word) {
-			p.secrets = append(p.secrets, word)
-		}
+	p.secrets = append(p.secrets, SecretsIn(words)...)
+	if len(words) > 0 && filepath.Base(words[0]) == "java" {
+		p.unread = true
+		p.problem(fmt.Sprintf("found a command in %s, which starts with %q", where, text.Excerpt(words[0])),
+			"the entrypoint starts Java itself, so remove that command from "+where+"; options for the JVM go in JAVA_OPTS")
+		return
 	}
 	var positional []string
 	for i := 0; i < len(words); i++ {
 		word := words[i]
 		if !strings.HasPrefix(word, "-") {
-			if word != "" {
+			if IsPlaceholder(word) {
+				p.ignorePlaceholder(word, where)
+			} else if word != "" {
 				positional = append(positional, word)
 			}
 			continue
@@ -206,9 +215,9 @@ func (p *parser) positional(words []string, from rank, where string) {
 	case 2:
 		p.add(option{name: optSecret, value: text.Value(words[0]), rank: from, source: "the first word of " + where})
 		p.add(option{name: optName, value: text.Value(words[1]), rank: from, source: "the second word of " + where})
-	default: // any of them may be the secret
+	default:
 		p.unread = true
-		p.problem(fmt.Sprintf("found %s outside any option in %s", text.Count(len(words), "word"), where),
+		p.problem(fmt.Sprintf("found %s outside any option in %s: %s", text.Count(len(words), "word"), where, text.Excerpt(quoteHarmless(words))),
 			"give exactly SECRET NAME there, or no bare words at all")
 	}
 }
@@ -220,4 +229,14 @@ func AgentQuery(args []string) (string, bool) {
 		return "", false
 	}
 	return args[i], true
+}
+
+// IsPlaceholder reports whether a word is one that the plugin substitutes in a
+// containerTemplate's args, and leaves as it is in YAML.
+func IsPlaceholder(word string) bool {
+	return strings.HasPrefix(word, "${computer.") && strings.HasSuffix(word, "}")
+}
+
+func (p *parser) ignorePlaceholder(word, where string) {
+	p.warnings = append(p.warnings, fmt.Sprintf("ignoring %s (%s), which nothing has substituted; the variables do its job, so remove it", text.Excerpt(word), where))
 }

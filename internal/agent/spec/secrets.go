@@ -3,14 +3,21 @@ package spec
 import (
 	"encoding/base64"
 	"maps"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/logging/redact"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
-// A shorter password is hidden only after its user name, or a password such as
-// "jenkins" would show by the holes that it leaves.
-const distinctPassword = 8
+// A shorter password or header value is hidden only beside its name, or one such
+// as "jenkins" would show by the holes that it leaves.
+const (
+	distinctPassword = 8
+	distinctHeader   = 12
+)
 
 // LooksSecret reports whether a word has the form of an agent's secret, which
 // can end up anywhere: after an option that lost its value, or in the name's place.
@@ -24,7 +31,10 @@ func secretsOf(o option) []string {
 	case optSecret:
 		return []string{o.value}
 	case optHeader:
-		_, value, _ := strings.Cut(o.value, "=")
+		name, value, _ := strings.Cut(o.value, "=")
+		if len(value) < distinctHeader {
+			return []string{o.value, name + ": " + value}
+		}
 		return []string{o.value, value}
 	default:
 		return credentialSecrets(o.value)
@@ -44,10 +54,74 @@ func urlSecrets(value string) []string {
 	if _, rest, ok := strings.Cut(value, "://"); ok {
 		value = rest
 	}
-	if at := strings.LastIndexByte(value, '@'); at > 0 && strings.Contains(value[:at], ":") {
-		return credentialSecrets(value[:at])
+	switch user := value[:max(strings.LastIndexByte(value, '@'), 0)]; {
+	case strings.Contains(user, ":"):
+		return credentialSecrets(user)
+	case len(user) >= distinctHeader && !strings.Contains(user, "/"): // a token in the user's place
+		return []string{user}
 	}
 	return nil
+}
+
+// SecretsIn returns what looks like a credential in some options, wherever it was
+// put: an agent's secret, user information in an address, or the value of an option with a name like "password".
+func SecretsIn(words []string) (secrets []string) {
+	for i, word := range words {
+		name, value, joined := strings.Cut(word, "=")
+		if !strings.HasPrefix(word, "-") {
+			name, value = "", word
+		} else if !joined && i+1 < len(words) && !strings.HasPrefix(words[i+1], "-") {
+			value = words[i+1]
+		}
+		_, notBool := config.ParseBool(value)
+		switch {
+		case LooksSecret(value):
+			secrets = append(secrets, value)
+		case formOf(canonical(name)) != unknown && !strings.Contains(value, ":"):
+		case !suggestsCredential(name) || notBool == nil || strings.HasPrefix(value, "/"):
+			secrets = append(secrets, urlSecrets(value)...)
+		case len(value) >= distinctPassword || strings.Contains(value, ":"):
+			secrets = append(secrets, credentialSecrets(value)...)
+		case value != "":
+			secrets = append(secrets, "="+value, name+" "+value)
+		}
+	}
+	return secrets
+}
+
+func suggestsCredential(name string) bool {
+	name = strings.ToLower(name)
+	return strings.HasSuffix(name, "auth") || strings.HasSuffix(name, "key") ||
+		slices.ContainsFunc([]string{"secret", "passw", "pwd", "credential", "token", "socketheader"}, func(part string) bool { return strings.Contains(name, part) })
+}
+
+// variableSecrets returns the user information in the addresses that the launcher may quote.
+func variableSecrets(env config.Env) (secrets []string) {
+	for name, value := range env {
+		upper := strings.ToUpper(name)
+		if strings.HasPrefix(upper, "JENKINS_") || strings.HasPrefix(upper, "LAUNCHER_") || strings.HasPrefix(upper, "DOCKER_") || strings.Contains(upper, "PROXY") {
+			for word := range strings.FieldsSeq(value) {
+				for address := range strings.SplitSeq(word, ",") {
+					secrets = append(secrets, urlSecrets(text.Value(address))...)
+				}
+				secrets = append(secrets, urlSecrets(text.Value(word))...) // the comma may be a password's
+			}
+		}
+	}
+	return secrets
+}
+
+// quoteHarmless lists words, but none that is long enough to be a mistyped secret.
+func quoteHarmless(words []string) string {
+	const longest = 16
+	var quoted []string
+	for _, word := range words {
+		if len(word) > longest && !strings.HasPrefix(word, "/") || strings.Contains(word, ":") {
+			word = redact.Mask
+		}
+		quoted = append(quoted, strconv.Quote(word))
+	}
+	return strings.Join(quoted, ", ")
 }
 
 // ChildEnv returns env without JENKINS_SECRET and any other variable that holds

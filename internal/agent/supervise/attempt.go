@@ -2,6 +2,7 @@ package supervise
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
@@ -12,6 +13,8 @@ const (
 	// that interval. After hangAfter it costs the JVM its life.
 	stallAfter = 30 * time.Second
 	hangAfter  = 2 * time.Minute
+	// At the connect limit, an attempt that follows a failure gets only lastChance.
+	lastChance = 8 * time.Second
 	// agentPause is the agent's longest sleep between two attempts.
 	agentPause = 10 * time.Second
 )
@@ -22,7 +25,19 @@ func (m *Machine) probeDue() time.Time {
 	if j.attempt != attemptOpen || j.diagnosing.cause.Failed() || j.holdsSocket() {
 		return time.Time{}
 	}
-	return j.nextProbe
+	return earliest(j.nextProbe, m.lastChanceEnds())
+}
+
+// lastChanceEnds returns when an attempt with no outcome has used up the connect limit, or zero.
+func (m *Machine) lastChanceEnds() time.Time {
+	limit, chance := m.clocks.connectLimit(m.limits), stallAfter
+	if limit.IsZero() {
+		return limit
+	}
+	if m.standing.cause.Failed() {
+		chance = lastChance
+	}
+	return later(limit, m.jvm.attemptAt.Add(chance))
 }
 
 // failed takes a failure that Java has just logged.
@@ -74,24 +89,24 @@ func (m *Machine) checked(found cause.Cause) {
 	case found.Failed() && !found.Immediate():
 		j.openAttempt(m.now)
 		m.judge(failure{m.now, found}, cause.Cause{})
-	case m.now.Sub(j.attemptAt) < hangAfter:
+	case m.now.Sub(j.attemptAt) < hangAfter && !m.due(m.lastChanceEnds()):
 		j.attempt, j.nextProbe = attemptOpen, j.nextProbe.Add(stallAfter)
 	default:
 		m.hung()
 	}
 }
 
-// hung replaces a JVM whose attempt never ends. If its successor hangs as well,
-// that is Java's failure like any other.
+// hung replaces a JVM whose attempt never ends. Before the first connection,
+// or if its successor hangs as well, that is Java's failure like any other.
 func (m *Machine) hung() {
 	c := cause.Cause{
 		Reason:  cause.Unreachable,
-		Message: "the agent's attempt to connect had no outcome in 2 minutes, although preflight does not fail",
+		Message: fmt.Sprintf("the agent's attempt to connect had no outcome in %.0fs, although preflight does not fail", m.now.Sub(m.jvm.attemptAt).Seconds()),
 		Hint:    "something on the way drops packets or holds the connection; check JENKINS_URL, JENKINS_TUNNEL and network policies, and SIGQUIT shows where Java waits",
 	}
 	m.hangs++
-	m.clocks.fail(m.now, c)
-	if m.hangs > 1 && m.clocks.expired(m.limits) {
+	m.count(m.now, c)
+	if (m.hangs > 1 || !m.clocks.reconnecting) && m.clocks.expired(m.limits) {
 		m.giveUp(c)
 		return
 	}
@@ -108,8 +123,7 @@ func (m *Machine) judge(f failure, found cause.Cause) {
 		j.tenure = stays
 	}
 	c.Outage = c.Outage || f.cause.Outage
-	m.clocks.fail(f.at, c)
-	m.flaps.failed(c)
+	m.count(f.at, c)
 	switch {
 	case c.Immediate() && j.link == neverConnected:
 		m.end(c)

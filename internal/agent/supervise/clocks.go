@@ -84,3 +84,11 @@ func (k *clocks) refusalExpired(l Limits) bool {
 	}
 	return limit > 0 && !k.refusedAt.IsZero() && k.observed.Sub(k.refusedAt) >= limit
 }
+
+// connectLimit returns when the connect limit passes if nothing changes, or zero if it is not running.
+func (k *clocks) connectLimit(l Limits) time.Time {
+	if k.reconnecting || k.wasDown || l.Connect == 0 {
+		return time.Time{}
+	}
+	return later(k.observed, k.began).Add(l.Connect - k.up)
+}

@@ -21,6 +21,9 @@ type Limits struct {
 	// KillRestarts is for a connected JVM that dies of SIGKILL, and not for lack of memory.
 	KillRestarts int
 
+	// EventAfter is how long a cause stands before it gets an Event.
+	EventAfter time.Duration
+
 	// NoReconnect is the agent's -noReconnect. A WebSocket agent ignores it
 	// until it has connected.
 	NoReconnect, WebSocket bool
@@ -111,6 +114,8 @@ const (
 	CatchUp
 	// Report tells of a failure that is not final.
 	Report
+	// Post asks for an Event about a Cause that has stood for a while.
+	Post
 	// Up tells of a connection. Cause is what preflight had against it, if anything.
 	Up
 	// Down tells of a connection that is lost.

@@ -77,11 +77,11 @@ func (m *Machine) stopped(exit cause.Cause) {
 }
 
 func (m *Machine) crashed(crash cause.Cause, maxRestarts int) {
-	if m.restarts >= maxRestarts {
+	if m.stats.Restarts >= maxRestarts {
 		m.end(crash)
 		return
 	}
-	m.restarts++
+	m.stats.Restarts++
 	m.report(crash)
 	m.restart()
 }
@@ -96,7 +96,7 @@ func (m *Machine) restart() {
 
 // startFailed takes a JVM that could not start. Unless that is for good, it counts as a failed attempt.
 func (m *Machine) startFailed(c cause.Cause) {
-	m.clocks.fail(m.now, c)
+	m.count(m.now, c)
 	switch {
 	case c.Immediate():
 		m.end(c)

@@ -67,7 +67,8 @@ func (m *Machine) connected(e Event) {
 		j.intent = retrying
 	}
 	j.link, j.connectedAt, j.tenure, j.outOfMemory = connected, m.now, stays, failure{}
-	m.trialDue, m.hangs, m.standing = time.Time{}, 0, cause.Cause{}
+	m.trialDue, m.hangs, m.standing = time.Time{}, 0, standing{posted: m.standing.posted}
+	m.stats.Attempts, m.stats.Connections = m.stats.Attempts+1, m.stats.Connections+1
 	m.do(Up, j.preflight)
 	j.preflight = cause.Cause{}
 }

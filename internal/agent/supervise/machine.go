@@ -17,6 +17,7 @@ const (
 	// intervals, so that a preflight that is wrong delays it only so much.
 	firstTrial = 10 * time.Second
 	nextTrial  = 2 * time.Minute
+	slowProbe  = time.Second
 )
 
 // Machine follows one agent from its start to its verdict.
@@ -34,12 +35,12 @@ type Machine struct {
 	signal      syscall.Signal
 	clocks      clocks
 	jvm         jvm
-	check       int         // the ID of the latest check
-	pauseEnds   time.Time   // while backingOff
-	trialDue    time.Time   // zero unless preflight is failing
-	standing    cause.Cause // the last failure since the last connection
+	check       int       // the ID of the latest check
+	pauseEnds   time.Time // while backingOff
+	trialDue    time.Time // zero unless preflight is failing
+	standing    standing
 	flaps       flaps
-	restarts    int
+	stats       Stats
 	hangs       int // JVMs in a row that were stopped for hanging
 }
 
@@ -88,11 +89,6 @@ func (m *Machine) Link() state.Link {
 	return state.Connecting
 }
 
-func (m *Machine) report(c cause.Cause) {
-	m.standing = c
-	m.do(Report, c)
-}
-
 func (m *Machine) do(kind ActionKind, c cause.Cause) {
 	if kind == Probe || kind == Diagnose {
 		m.check++
@@ -111,18 +107,31 @@ func (m *Machine) probed(c cause.Cause) {
 		m.start(Start, c)
 		return
 	}
-	m.clocks.fail(m.now, c)
-	m.flaps.failed(c)
+	m.count(m.now, c)
 	m.report(c)
 	if m.trialDue.IsZero() {
 		m.trialDue = m.pauseEnds.Add(firstTrial) // from when this probe began
 	}
 	if m.clocks.expired(m.limits) || !m.now.Before(m.trialDue) {
-		m.trialDue = m.now.Add(nextTrial)
-		m.start(Trial, c)
+		m.trial(c)
 		return
 	}
 	m.backOff()
+}
+
+func (m *Machine) trial(preflight cause.Cause) {
+	m.trialDue = m.now.Add(nextTrial)
+	m.start(Trial, preflight)
+}
+
+// lastTrialDue is when Java gets its last trial without waiting for a slow probe, or zero.
+// That is the connect limit, which has to end an agent before Jenkins gives up on it.
+func (m *Machine) lastTrialDue() time.Time {
+	limit := m.clocks.connectLimit(m.limits)
+	if m.trialDue.IsZero() || limit.IsZero() {
+		return time.Time{}
+	}
+	return later(limit, m.pauseEnds.Add(slowProbe))
 }
 
 func (m *Machine) start(kind ActionKind, preflight cause.Cause) {

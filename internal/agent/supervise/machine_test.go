@@ -1,6 +1,7 @@
 package supervise_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -36,6 +37,7 @@ type driver struct {
 	watched bool
 
 	starts, stops int
+	posted        []cause.Reason
 	reported, end cause.Cause
 }
 
@@ -62,6 +64,8 @@ func (d *driver) send(event supervise.Event) {
 			d.exit(143)
 		case supervise.Report:
 			d.reported = action.Cause
+		case supervise.Post:
+			d.posted = append(d.posted, action.Cause.Reason)
 		case supervise.End:
 			d.end = action.Cause
 		case supervise.CatchUp:
@@ -201,6 +205,12 @@ func TestAConnectedAgentHasNoClock(t *testing.T) {
 func TestAnAttemptWithNoOutcome(t *testing.T) {
 	t.Parallel()
 	d := started(defaults())
+	d.advance(59 * time.Second)
+	d.expect(t, "", 1, 0)
+	d.advance(time.Second)
+	d.expect(t, cause.Unreachable, 1, 0)
+
+	d = started(supervise.Limits{})
 	d.advance(119 * time.Second)
 	d.expect(t, "", 1, 0)
 	d.advance(3 * time.Second)
@@ -250,7 +260,7 @@ func TestABriefIncompatibleConnectionIsNone(t *testing.T) {
 func TestALateCheckIsIgnored(t *testing.T) {
 	t.Parallel()
 	d := started(supervise.Limits{Connect: time.Second})
-	d.advance(time.Minute)
+	d.advance(20 * time.Second)
 	asked := d.machine.Handle(d.now, supervise.Event{Kind: supervise.Logged, Log: agentlog.AttemptFailed, Cause: notFound})
 	if len(asked) != 1 || asked[0].Kind != supervise.Diagnose {
 		t.Fatalf("actions %v, want a diagnosis", asked)
@@ -258,4 +268,20 @@ func TestALateCheckIsIgnored(t *testing.T) {
 	d.log(agentlog.Connected)
 	d.send(supervise.Event{Kind: supervise.Checked, ID: asked[0].ID, Cause: notFound})
 	d.expect(t, "", 1, 0)
+}
+
+func TestACauseThatStandsGetsOneEvent(t *testing.T) {
+	t.Parallel()
+	d := started(supervise.Limits{EventAfter: 20 * time.Second})
+	d.failFor(down, 10*time.Second)
+	d.log(agentlog.Connected, agentlog.Disconnected)
+	if d.failFor(down, 10*time.Second); len(d.posted) > 0 {
+		t.Errorf("Events for %v", d.posted)
+	}
+	for _, c := range []cause.Cause{down, busy, down, unknown, notFound} {
+		d.failFor(c, time.Minute)
+	}
+	if want := []cause.Reason{down.Reason, busy.Reason, unknown.Reason}; !slices.Equal(d.posted, want) {
+		t.Errorf("Events for %v, want %v", d.posted, want)
+	}
 }

@@ -26,9 +26,9 @@ func (m *Machine) terminate(e Event) {
 // terminated names any cause that stands: Jenkins may have given up first, and then shows just these lines.
 func (m *Machine) terminated() cause.Cause {
 	c := cause.Signalled(m.signal)
-	if m.standing.Failed() {
-		c.Message += fmt.Sprintf(" while not connected (%s: %s)", m.standing.Reason, m.standing.Message)
-		c.Hint = m.standing.Hint
+	if m.standing.cause.Failed() {
+		c.Message += fmt.Sprintf(" while not connected (%s: %s)", m.standing.cause.Reason, m.standing.cause.Message)
+		c.Hint = m.standing.cause.Hint
 	}
 	return c
 }

@@ -21,12 +21,14 @@ func (m *Machine) Deadline() (time.Time, bool) {
 
 // next is Deadline in the machine's own time, or zero.
 func (m *Machine) next() time.Time {
-	j, beat := &m.jvm, m.now.Add(heartbeat)
+	j, beat := &m.jvm, earliest(m.now.Add(heartbeat), m.postDue())
 	switch {
 	case m.phase == ended || m.termination == catchingUp:
 		return time.Time{}
 	case m.phase == backingOff:
 		return earliest(beat, m.pauseEnds)
+	case m.phase == probing:
+		return earliest(beat, m.lastTrialDue())
 	case m.phase != running:
 		return beat
 	case j.up():
@@ -46,7 +48,13 @@ func (m *Machine) advance(wall time.Time) {
 }
 
 func (m *Machine) tick(socket Socket) {
+	if m.due(m.postDue()) {
+		m.post()
+	}
 	switch {
+	case m.phase == probing && m.due(m.lastTrialDue()):
+		m.check++ // the probe under way is obsolete
+		m.trial(m.standing.cause)
 	case m.phase == backingOff && m.due(m.pauseEnds):
 		m.phase = probing
 		m.do(Probe, cause.Cause{})

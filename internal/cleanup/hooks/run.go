@@ -36,8 +36,8 @@ type Runner struct {
 	Env config.Env
 }
 
-// Run runs all hooks, one at a time, until ctx ends. It reports whether all succeeded.
-func (r Runner) Run(ctx context.Context, reason string) bool {
+// Run runs all hooks, one at a time, until ctx ends. It returns how many have failed.
+func (r Runner) Run(ctx context.Context, reason string) (failed int) {
 	listing := List(r.Settings)
 	for _, skipped := range listing.Skipped {
 		r.Log.Info().Msg("no hook: " + skipped)
@@ -45,11 +45,12 @@ func (r Runner) Run(ctx context.Context, reason string) bool {
 	for _, fault := range listing.Faults {
 		r.Log.Warn().Msg(fault)
 	}
-	ok := len(listing.Faults) == 0
 	for _, hook := range listing.Hooks {
-		ok = r.one(ctx, hook, reason) && ok
+		if !r.one(ctx, hook, reason) {
+			failed++
+		}
 	}
-	return ok
+	return failed + len(listing.Faults)
 }
 
 func (r Runner) one(all context.Context, hook Hook, reason string) bool {

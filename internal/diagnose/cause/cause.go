@@ -49,8 +49,7 @@ const (
 	ExitConfig      = 78
 )
 
-// The kubelet keeps 4,096 bytes of a termination message. These leave room
-// for the reason and the line ends.
+// These bound a cause in a log, an Event and the state record.
 const (
 	MessageLimit = 2600
 	HintLimit    = 1400
@@ -135,5 +134,31 @@ func Invalid(problems ...Problem) Cause {
 	for _, p := range problems {
 		whats, fixes = append(whats, p.What), append(fixes, p.Fix)
 	}
-	return Cause{Reason: InvalidConfig, Message: strings.Join(whats, "; "), Hint: strings.Join(fixes, "; ")}
+	return Cause{Reason: InvalidConfig, Message: strings.Join(whats, "; "), Hint: NameCloudFields(strings.Join(fixes, "; "))}
+}
+
+// TerminationMessage is String, with the message cut so that the hint survives.
+// The kubelet shares 12 KiB equally among a pod's containers, and cuts off the rest.
+func (c Cause) TerminationMessage() string {
+	const share, leastMessage = 1100, 300 // for ten containers and an init container
+	rest := len(Cause{Reason: c.Reason, Hint: c.Hint}.String()) + 1
+	c.Message = text.Line(c.Message, max(share-rest, leastMessage))
+	return c.String() + "\n"
+}
+
+// NameCloudFields adds to a hint the fields from which the Kubernetes plugin derives the variables in it.
+func NameCloudFields(hint string) string {
+	var fields []string
+	for _, f := range [][2]string{
+		{"JENKINS_URL", `"Jenkins URL"`}, {"JENKINS_TUNNEL", `"Jenkins tunnel"`},
+		{"JENKINS_WEB_SOCKET", `"WebSocket"`}, {"JENKINS_DIRECT_CONNECTION", `"Direct Connection"`},
+	} {
+		if strings.Contains(hint, f[0]) && !strings.Contains(hint, f[1]) {
+			fields = append(fields, f[0]+" is "+f[1])
+		}
+	}
+	if len(fields) == 0 {
+		return hint
+	}
+	return hint + " (in the cloud's settings, " + strings.Join(fields, " and ") + ")"
 }

@@ -1,6 +1,7 @@
 package cause_test
 
 import (
+	"strings"
 	"syscall"
 	"testing"
 
@@ -24,5 +25,14 @@ func TestProblemsMakeTwoPlainLines(t *testing.T) {
 	got := cause.Invalid(cause.Problem{What: "a\nb", Fix: "x"}, cause.Problem{What: "c", Fix: "y"}).String()
 	if want := "InvalidConfig: a\\nb; c\nhint: x; y"; got != want || cause.Invalid().Failed() {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestTheHintSurvivesInAPodOfTen(t *testing.T) {
+	t.Parallel()
+	hint := strings.Repeat("h", 700)
+	got := cause.Cause{Reason: cause.ControllerUnavailable, Message: strings.Repeat("m", 5000), Hint: hint}.TerminationMessage()
+	if !strings.HasSuffix(got, "m...\nhint: "+hint+"\n") || len(got) > 12<<10/11 {
+		t.Errorf("%d bytes: %s", len(got), got)
 	}
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 	"github.com/jnlp-launcher/jnlp-launcher/preflight"
 	"github.com/jnlp-launcher/jnlp-launcher/signals"
@@ -36,10 +35,11 @@ type checker struct {
 // Run checks an agent with these options and this environment.
 func Run(in *signals.Init, args []string, env config.Env) Result {
 	began, ctx := time.Now(), in.Context()
+	env, besideAgent := agentEnv(env)
 	settings, problems := config.Load(env)
 	c := checker{env: env, settings: settings, account: kube.Account{Dir: settings.ServiceAccountDir, Env: env}}
 	c.agent = spec.Configure(args, env, settings.CAFile, spec.Shell(in, env))
-	first := c.configuration(problems)
+	first := c.configuration(problems, besideAgent)
 	first.Took = time.Since(began)
 
 	var network preflight.Report
@@ -62,10 +62,10 @@ func warn(name, detail, hint string) preflight.Check {
 	return preflight.Check{Name: name, Outcome: warning, Cause: cause.Cause{Message: detail, Hint: hint}}
 }
 
-func (c checker) configuration(problems []cause.Problem) preflight.Check {
+func (c checker) configuration(problems []cause.Problem, besideAgent bool) preflight.Check {
 	const name = "settings"
 	problems, warnings := slices.Concat(problems, c.agent.Problems), slices.Concat(config.Unknown(c.env), c.agent.Warnings)
-	if i := slices.Index(problems, spec.NoSecret()); i >= 0 && slices.ContainsFunc(state.At(c.settings.StateDir).Peers(), state.Peer.LiveAgent) {
+	if i := slices.Index(problems, spec.NoSecret()); i >= 0 && besideAgent {
 		problems, warnings = slices.Delete(problems, i, i+1), append(warnings, "the secret is not visible here, as the running agent's launcher hides it from builds")
 	}
 	switch {

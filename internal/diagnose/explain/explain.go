@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"fmt"
 	"net"
+	"net/netip"
 	"net/url"
+	"strings"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/route"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
@@ -78,6 +80,12 @@ func (t Target) controller() bool {
 	return t.Kind == Web || t.Kind == Direct
 }
 
+// loopback reports whether the target is in the pod itself.
+func (t Target) loopback() bool {
+	address, _ := netip.ParseAddr(t.Host)
+	return strings.EqualFold(t.Host, "localhost") || address.IsLoopback() || address.IsUnspecified()
+}
+
 // fix names the place where the target is set.
 func (t Target) fix() string {
 	switch t.Kind {
@@ -86,7 +94,7 @@ func (t Target) fix() string {
 	case Advertised:
 		return `set JENKINS_TUNNEL ("Jenkins tunnel" in the cloud's settings) to the Service that exposes the agent port`
 	case Direct:
-		return "correct " + t.Source
+		return fmt.Sprintf(`correct %s: the plugin derives it from the URL's host, so if that does not serve the agent port, turn off "Direct Connection" in the cloud's settings`, t.Source)
 	default:
 		return fmt.Sprintf(`correct %s ("Jenkins URL" in the cloud's settings)`, t.Source)
 	}
@@ -101,7 +109,7 @@ func (t Target) bypass() string {
 }
 
 func because(reason cause.Reason, message, hint string) cause.Cause {
-	return cause.Cause{Reason: reason, Message: message, Hint: hint}
+	return cause.Cause{Reason: reason, Message: message, Hint: cause.NameCloudFields(hint)}
 }
 
 func outage(c cause.Cause, down bool) cause.Cause {

@@ -3,12 +3,14 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/agentlog"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 	"github.com/jnlp-launcher/jnlp-launcher/signals"
 )
@@ -67,7 +69,22 @@ func NoJava(java spec.Java, err error) cause.Cause {
 		return NoResources(err.Error())
 	}
 	return because(cause.InvalidConfig, fmt.Sprintf("cannot run Java as %q (%s): %v", java.Program[0], java.ProgramSource, err),
-		"use an image with a Java runtime, or point JENKINS_JAVA_BIN or JAVA_HOME at one")
+		cmp.Or(nearbyJava(java), "use an image with a Java runtime, or point JENKINS_JAVA_BIN or JAVA_HOME at one"))
+}
+
+// nearbyJava corrects a JENKINS_JAVA_BIN that names a directory, and a JAVA_HOME that names bin or the program.
+func nearbyJava(java spec.Java) string {
+	for _, way := range []string{"bin/java", "java", "../../java", "../.."} {
+		path := filepath.Join(java.Program[0], way)
+		if _, err := proc.LookPath(path); err != nil || filepath.Base(path) != "java" || java.ProgramSource == "PATH" {
+			continue
+		}
+		if java.ProgramSource == "JAVA_HOME" {
+			path = filepath.Dir(filepath.Dir(path))
+		}
+		return fmt.Sprintf("set %s to %q", java.ProgramSource, path)
+	}
+	return ""
 }
 
 // NoResources is for a JVM that cannot get a process, a thread or memory. That may pass.

@@ -67,6 +67,8 @@ func Unreachable(t Target, trouble, ignored string) cause.Cause {
 	switch {
 	case !t.Proxy.Direct():
 		hint = "check " + t.Proxy.Source + t.bypass()
+	case t.loopback():
+		hint = fmt.Sprintf("%s is this pod itself, not the controller; %s", t.Host, t.fix())
 	case ignored != "" && t.URL != nil:
 		hint = fmt.Sprintf("Java ignores %s here; if the controller is behind a proxy, put -D%[2]s.proxyHost and -D%[2]s.proxyPort in JAVA_OPTS; otherwise %s",
 			ignored, t.URL.Scheme, t.fix())
@@ -125,6 +127,12 @@ func WrongScheme(t Target) cause.Cause {
 	return because(cause.UnexpectedResponse,
 		fmt.Sprintf("%s speaks %s, not %s", t, strings.ToUpper(other.Scheme), strings.ToUpper(t.URL.Scheme)),
 		fmt.Sprintf("set %s to %q, or correct its port", t.Source, other.String()))
+}
+
+// AgentPortAsURL is for a URL that names the agent port.
+func AgentPortAsURL(t Target) cause.Cause {
+	return because(cause.ListenerNotFound, fmt.Sprintf("%s is the controller's agent port, not its web port", t),
+		t.fix()+" to the web port, usually 8080; the agent port belongs in JENKINS_TUNNEL")
 }
 
 // NotHTTP is for a URL whose answer cannot be read as HTTP.

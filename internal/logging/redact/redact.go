@@ -15,7 +15,8 @@ const (
 	// Masking anything shorter would shred the log and protect nothing.
 	minLength = 4
 	// maxGap bounds the line break and indentation inside a wrapped secret.
-	maxGap = 128
+	maxGap   = 128
+	ellipsis = "..."
 )
 
 // Secrets is a set of values to hide. The zero value hides nothing.
@@ -42,10 +43,24 @@ func New(values ...string) Secrets {
 	return s
 }
 
-// String returns text with every secret masked.
+// String returns text with every secret masked, also one that was cut off by "...".
 func (s Secrets) String(text string) string {
 	stream := s.Stream()
-	return string(stream.Close(stream.Append(nil, []byte(text))))
+	parts := bytes.Split(stream.Close(stream.Append(nil, []byte(text))), []byte(ellipsis))
+	for i, part := range parts[:len(parts)-1] {
+		longest := 0
+		for _, secret := range s.values {
+			for n := min(len(secret), len(part)); n > longest && n >= minLength; n-- {
+				if bytes.HasSuffix(part, secret[:n]) {
+					longest = n
+				}
+			}
+		}
+		if longest > 0 {
+			parts[i] = slices.Concat(part[:len(part)-longest], []byte(Mask))
+		}
+	}
+	return string(bytes.Join(parts, []byte(ellipsis)))
 }
 
 // Stream returns a redactor for text that arrives in pieces.

@@ -15,9 +15,10 @@ func TestString(t *testing.T) {
 	for text, want := range map[string]string{
 		"x" + secret + secret + "y":                          "x[redacted][redacted]y",
 		"(" + secret[:38] + "\r\n      " + secret[38:] + ")": "([redacted])",
-		"01" + secret:                             "01[redacted]",
-		"a \"b\"\n    cd, " + `"a \"b\" cd"`:      `[redacted], "[redacted]"`,
-		"abc is too short, and 0123 is no secret": "abc is too short, and 0123 is no secret",
+		"x" + secret[:20] + "... and so...":                  "x[redacted]... and so...",
+		"01" + secret:                                        "01[redacted]",
+		"a \"b\"\n    cd, " + `"a \"b\" cd"`:                 `[redacted], "[redacted]"`,
+		"abc is too short, and 0123 is no secret":            "abc is too short, and 0123 is no secret",
 	} {
 		if got := secrets.String(text); got != want {
 			t.Errorf("%q becomes %q, want %q", text, got, want)
@@ -42,7 +43,7 @@ func FuzzStream(f *testing.F) {
 	f.Add("aab", "ab\n", "aabaab", uint8(1), uint8(2))
 	f.Fuzz(func(t *testing.T, before, after, hidden string, piece, wrap uint8) {
 		// Settings are trimmed, and are one line.
-		if len(hidden) < 4 || hidden != strings.TrimSpace(hidden) || strings.ContainsAny(hidden, "[]\r\n") || strings.Contains(redact.Mask, hidden) { //nolint:gocritic // a part of the mask would seem to show
+		if len(hidden) < 4 || hidden != strings.TrimSpace(hidden) || strings.ContainsAny(hidden, "[]\r\n") || strings.Contains(before+hidden+after, "..") || strings.Contains(redact.Mask, hidden) { //nolint:gocritic // a part of the mask would seem to show
 			t.Skip()
 		}
 		at := 1 + int(wrap)%(len(hidden)-1)

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"path/filepath"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -97,6 +98,8 @@ func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {
 type refusal struct {
 	code    int
 	message string
+	// retryAfter is the pause that the server asks for.
+	retryAfter time.Duration
 }
 
 func (r *refusal) Error() string {
@@ -107,6 +110,14 @@ func (r *refusal) Error() string {
 func codeOf(err error) int {
 	if r, ok := errors.AsType[*refusal](err); ok {
 		return r.code
+	}
+	return 0
+}
+
+// RetryAfter returns the pause that an error's answer has asked for, or 0.
+func RetryAfter(err error) time.Duration {
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return r.retryAfter
 	}
 	return 0
 }
@@ -125,5 +136,6 @@ func send[Body deleteOptions | event](ctx context.Context, c *Client, request *r
 	var status metav1.Status
 	_ = json.Unmarshal(answer, &status) // a proxy may answer in any form
 	code := int(failed.ErrStatus.Code)
-	return nil, &refusal{code, text.Excerpt(cmp.Or(status.Message, http.StatusText(code)))}
+	seconds, _ := apierrors.SuggestsClientDelay(failed)
+	return nil, &refusal{code, text.Excerpt(cmp.Or(status.Message, http.StatusText(code))), time.Duration(seconds) * time.Second}
 }

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	deleteTimeout  = 15 * time.Second
+	retryTimeout   = 15 * time.Second
 	requestTimeout = 5 * time.Second
 	// With grace 0 the pod vanishes before its exit code and message are published.
 	minimumGrace = 2
@@ -52,7 +52,7 @@ func (c *Client) DryRun(ctx context.Context) (*PodObject, error) {
 // Delete deletes the pod if confirm, which sees the pod just before each attempt,
 // agrees. It retries transient faults, and reports whether it has deleted the pod.
 func (c *Client) Delete(ctx context.Context, confirm func(*PodObject) bool) (deleted bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, deleteTimeout)
+	ctx, cancel := context.WithTimeout(ctx, retryTimeout)
 	defer cancel()
 	var pod *PodObject
 	err = retryTransient(ctx, func() (err error) {
@@ -103,6 +103,7 @@ func retryTransient(ctx context.Context, try func() error) error {
 		if !transient || errors.Is(err, ErrGone) || Hint(err) != "" {
 			return backoff.Permanent(err)
 		}
+		retry.Sleep(ctx, RetryAfter(err))
 		return err
 	})
 }

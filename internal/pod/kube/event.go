@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/retry"
 )
 
 const (
@@ -40,9 +41,20 @@ type reference struct {
 	UID        string `json:"uid,omitempty"`
 }
 
-// Report posts a failure as a Warning Event on the pod, in one attempt. Reports
-// with the same id make one Event, whichever launchers send them.
+// Report posts a failure as a Warning Event on the pod. It tries again only if
+// the server says when to. Reports with the same id make one Event, whichever launchers send them.
 func (c *Client) Report(ctx context.Context, id string, failure cause.Cause) error {
+	ctx, cancel := context.WithTimeout(ctx, retryTimeout)
+	defer cancel()
+	for {
+		err := c.post(ctx, id, failure)
+		if pause := RetryAfter(err); pause == 0 || !retry.Sleep(ctx, pause) {
+			return err
+		}
+	}
+}
+
+func (c *Client) post(ctx context.Context, id string, failure cause.Cause) error {
 	ctx, cancel := context.WithTimeout(ctx, eventTimeout)
 	defer cancel()
 	pod, now := c.Pod, metav1.Now()

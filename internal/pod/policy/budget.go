@@ -6,6 +6,8 @@ import "time"
 const (
 	// StateIO bounds each wait for a file, whose volume may hang.
 	StateIO = time.Second
+	// EventWait is how long the deletion waits for the Event, since a token ends with its pod.
+	EventWait = 500 * time.Millisecond
 	// AfterSignal is how long requests to the API server go on once the pod is being deleted anyway.
 	AfterSignal = 1500 * time.Millisecond
 )

@@ -5,6 +5,8 @@ package policy
 import (
 	"cmp"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
@@ -26,6 +28,7 @@ const (
 type Choices struct {
 	SelfDelete  config.SelfDelete
 	KindCleanup config.KindCleanup
+	Hold        time.Duration
 }
 
 // Situation is all that a plan depends on.
@@ -36,6 +39,9 @@ type Situation struct {
 	// Cause is why this launcher ends. A signal may also come after it.
 	Cause     cause.Cause
 	Signalled bool
+	// Standing is why an agent is not connected, and ID names its run.
+	Standing cause.Cause
+	ID       string
 	// Misconfigured is set for a sidecar that ends for a fault of its own.
 	Misconfigured bool
 	// Explicit has the choices that the user has set, and Effective adds the defaults.
@@ -58,6 +64,23 @@ type Failure struct {
 	Cause         cause.Cause
 }
 
+// StandingFailure is the Event about a cause that stands. An agent has one for each reason.
+func StandingFailure(agentID string, c cause.Cause) Failure {
+	return Failure{ID: agentID + "." + strings.ToLower(string(c.Reason)), Cause: c}
+}
+
+// Unposted returns the Event that an agent needs now and cannot post, as it has no token.
+func Unposted(agent state.Peer, signalled bool) Failure {
+	switch {
+	case agent.HasToken:
+	case agent.Alive && agent.Verdict.Failed():
+		return Failure{ID: agent.ID, Cause: agent.Verdict}
+	case agent.Standing.Failed() && (agent.Overdue || signalled || agent.Verdict.Reason == cause.Terminated):
+		return StandingFailure(agent.ID, agent.Standing)
+	}
+	return Failure{}
+}
+
 // Deletion is what becomes of the pod.
 type Deletion int
 
@@ -78,12 +101,14 @@ const (
 // Plan is what a launcher may do. A situation changes, so each destructive step gets a fresh plan.
 type Plan struct {
 	TerminationMessage, Hooks bool
-	Clusters                  config.KindCleanup
+	// Hold is the wait before any cleanup.
+	Hold     time.Duration
+	Clusters config.KindCleanup
 	// Event is the failure to post, if there is one.
 	Event    Failure
 	Deletion Deletion
 	Why      string
-	// BestEffort is set if the pod is probably gone already, so that failed requests are no news.
+	// BestEffort is set if the pod is probably gone, or another launcher will try too, so that failed requests are no news.
 	BestEffort bool
 }
 
@@ -95,8 +120,9 @@ func Decide(s Situation) Plan {
 	case s.Role == Cleanup:
 		return Plan{Hooks: true, Clusters: s.choices().KindCleanup}
 	}
-	plan := Plan{TerminationMessage: s.Cause.Failed(), Hooks: true, Clusters: s.choices().KindCleanup}
-	if s.besideWorkingAgent() && !s.Signalled { // under a signal, that agent is about to get its own
+	plan := Plan{TerminationMessage: s.Cause.Failed() || s.gaveUpOn(), Hooks: true, Clusters: s.choices().KindCleanup, Hold: s.hold()}
+	holding := slices.ContainsFunc(s.Tracker.Agents(s.Peers), func(p state.Peer) bool { return p.Alive && p.Holding })
+	if (holding || s.besideWorkingAgent()) && !s.Signalled { // under a signal, that agent is about to get its own
 		plan.Clusters = config.KindOff
 	}
 	switch {
@@ -105,7 +131,11 @@ func Decide(s Situation) Plan {
 	case s.Role == Agent:
 		s.decideAsAgent(&plan)
 	default:
-		s.decideAsSidecar(&plan)
+		if s.decideAsSidecar(&plan); !plan.Event.Cause.Failed() && s.Signalled {
+			for _, agent := range s.Tracker.Agents(s.Peers) {
+				plan.Event, plan.BestEffort = cmp.Or(plan.Event, Unposted(agent, true)), true
+			}
+		}
 	}
 	if plan.Deletion == Delete && s.Pod != nil {
 		if plan.Why = Protected(s.Pod, s.choices().SelfDelete, plan.Event); plan.Why != "" {
@@ -115,23 +145,42 @@ func Decide(s Situation) Plan {
 	return plan
 }
 
+// gaveUpOn reports whether a signal has come while a cause stands, as when Jenkins gives up first.
+func (s Situation) gaveUpOn() bool {
+	return s.Cause.Reason == cause.Terminated && s.Standing.Failed()
+}
+
+// hold is for a failure that nobody has waited for yet.
+func (s Situation) hold() time.Duration {
+	switch followed := s.Tracker.followed; {
+	case !s.Cause.Failed():
+		return 0
+	case s.Role == Sidecar && !s.Misconfigured && followed.Verdict.Failed():
+		return max(s.choices().Hold-followed.HoldOnFailure, 0)
+	}
+	return s.choices().Hold
+}
+
 func (s Situation) besideWorkingAgent() bool {
 	return slices.ContainsFunc(s.Tracker.Agents(s.Peers), state.Peer.Working)
 }
 
 func (s Situation) decideAsAgent(plan *Plan) {
+	if s.gaveUpOn() {
+		plan.Event, plan.BestEffort = StandingFailure(s.ID, s.Standing), true
+	}
 	if !s.Cause.Failed() {
 		return
 	}
 	willDelete := func(p state.Peer) bool {
 		return p.Role == state.Sidecar && p.Working() && p.HasToken && cmp.Or(p.SelfDelete, s.Effective.SelfDelete) != config.DeleteNever
 	}
-	plan.Event = Failure{Container: s.Container, Cause: s.Cause}
+	plan.Event = Failure{ID: s.ID, Container: s.Container, Cause: s.Cause}
 	switch {
 	case s.besideWorkingAgent():
 		plan.Deletion = KeepForAgent
 	case s.Published && !s.Signalled && slices.ContainsFunc(s.Peers, willDelete):
-		plan.Event, plan.Deletion = Failure{}, LeaveToSidecar
+		plan.Deletion, plan.BestEffort = LeaveToSidecar, true
 	case s.Effective.SelfDelete != config.DeleteNever:
 		plan.Deletion = Delete
 	}
@@ -179,5 +228,6 @@ func (s Situation) inherit(agent state.Peer) Choices {
 	return Choices{
 		SelfDelete:  cmp.Or(s.Explicit.SelfDelete, agent.SelfDelete, s.Effective.SelfDelete),
 		KindCleanup: cmp.Or(s.Explicit.KindCleanup, agent.KindCleanup, s.Effective.KindCleanup),
+		Hold:        cmp.Or(s.Effective.Hold, agent.HoldOnFailure),
 	}
 }

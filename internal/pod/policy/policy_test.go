@@ -44,14 +44,15 @@ func TestDecide(t *testing.T) {
 		event    cause.Reason
 		deletion policy.Deletion
 	}{
-		"a finished agent":       {policy.Situation{Cause: finished}, now, "", policy.None},
-		"a failed agent":         {policy.Situation{Cause: failure}, now, cause.BadSecret, policy.Delete},
-		"a visitor":              {policy.Situation{Cause: failure, Visitor: true}, off, "", policy.None},
-		"beside another agent":   {policy.Situation{Cause: failure, Peers: []state.Peer{liveAgent}}, off, cause.BadSecret, policy.KeepForAgent},
-		"beside a sidecar":       {policy.Situation{Cause: failure, Published: true, Peers: []state.Peer{sidecar}}, now, "", policy.LeaveToSidecar},
-		"unseen by the sidecar":  {policy.Situation{Cause: failure, Peers: []state.Peer{sidecar}}, now, cause.BadSecret, policy.Delete},
-		"in a pod that restarts": {policy.Situation{Cause: failure, Pod: pod(t, `"restartPolicy":"Always"`)}, now, cause.BadSecret, policy.KeepProtected},
-		"cleanup":                {policy.Situation{Role: policy.Cleanup, Peers: []state.Peer{liveAgent, failedAgent}}, now, "", policy.None},
+		"a finished agent":              {policy.Situation{Cause: finished}, now, "", policy.None},
+		"a failed agent":                {policy.Situation{Cause: failure}, now, cause.BadSecret, policy.Delete},
+		"a visitor":                     {policy.Situation{Cause: failure, Visitor: true}, off, "", policy.None},
+		"beside another agent":          {policy.Situation{Cause: failure, Peers: []state.Peer{liveAgent}}, off, cause.BadSecret, policy.KeepForAgent},
+		"beside a sidecar":              {policy.Situation{Cause: failure, Published: true, Peers: []state.Peer{sidecar}}, now, cause.BadSecret, policy.LeaveToSidecar},
+		"unseen by the sidecar":         {policy.Situation{Cause: failure, Peers: []state.Peer{sidecar}}, now, cause.BadSecret, policy.Delete},
+		"in a pod that restarts":        {policy.Situation{Cause: failure, Pod: pod(t, `"restartPolicy":"Always"`)}, now, cause.BadSecret, policy.KeepProtected},
+		"a signal while a cause stands": {policy.Situation{Cause: terminated, Standing: failure}, now, cause.BadSecret, policy.None},
+		"cleanup":                       {policy.Situation{Role: policy.Cleanup, Peers: []state.Peer{liveAgent, failedAgent}}, now, "", policy.None},
 
 		"a sidecar after a failure": {policy.Situation{Role: policy.Sidecar, Tracker: watching, Peers: []state.Peer{failedAgent}}, now, cause.BadSecret, policy.Delete},
 		"a failure before its start": {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"testing"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
@@ -28,7 +29,7 @@ func TestTheStoredFormat(t *testing.T) {
 		Phase: Cleaned, SelfDelete: "never", KindCleanup: "off", HasToken: true, Link: Connected, MemoryLimit: 7,
 	}}
 	want.Verdict.Reason, want.Verdict.Message, want.Verdict.Hint, want.Verdict.Status = "AgentCrashed", "m", "h", 137
-	if got := store.Peers(); len(got) != 1 || got[0] != want {
+	if got := store.Peers(); len(got) != 1 || !reflect.DeepEqual(got[0], want) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -83,7 +84,7 @@ func TestAWipedFileIsWrittenAgain(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer agent.Leave()
-	old := store.Await(store.Peers()[0], func() {
+	old := store.Await(store.Peers()[0], func(func() Peer) {
 		if err := errors.Join(os.RemoveAll(store.dir), agent.Join()); err != nil {
 			t.Fatal(err)
 		}

@@ -16,7 +16,9 @@ func (s *Store) Status() (line string, connected bool) {
 		case !p.Readable:
 			line = "unknown: the agent's state cannot be read"
 		case p.Working():
-			line = string(p.Link)
+			if line = string(p.Link); p.Standing.Failed() {
+				line += "\n" + p.Standing.String()
+			}
 		case p.Alive:
 			line = "stopping: " + p.Verdict.String()
 		case p.Verdict.Reason == "":

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unicode"
 
 	"golang.org/x/sys/unix"
@@ -76,6 +77,15 @@ type Record struct {
 	Link        Link        `json:"link,omitempty"`
 	MemoryLimit int64       `json:"memoryLimit,omitempty"`
 	Verdict     cause.Cause `json:"verdict,omitzero"`
+
+	// Standing is why the agent is not connected. Overdue is set once that needs an Event.
+	Standing cause.Cause `json:"standing,omitzero"`
+	Overdue  bool        `json:"overdue,omitempty"`
+	// HoldOnFailure is the agent's setting, and Holding is set while it waits for that.
+	HoldOnFailure time.Duration `json:"holdOnFailure,omitempty"`
+	Holding       bool          `json:"holding,omitempty"`
+	// Variables say where the agent connects, for the check command. They hold no secret.
+	Variables config.Env `json:"variables,omitempty"`
 }
 
 // Peer is a launcher as its file shows it.
@@ -180,8 +190,9 @@ func (s *Store) prune(dir *os.File) {
 }
 
 // Await waits, without polling, until a launcher is dead, and returns its last
-// record. It calls holding once the file's removal can no longer hide that.
-func (s *Store) Await(p Peer, holding func()) Peer {
+// record. Once the file's removal can no longer hide that, it calls holding with
+// a function that reads the live record, until Await returns.
+func (s *Store) Await(p Peer, holding func(read func() Peer)) Peer {
 	last := Peer{Role: p.Role, ID: p.ID}
 	dir, err := s.open(false)
 	if err != nil {
@@ -193,7 +204,11 @@ func (s *Store) Await(p Peer, holding func()) Peer {
 		return last
 	}
 	defer file.Close()
-	holding()
+	holding(func() Peer {
+		live := Peer{Role: p.Role, ID: p.ID, Alive: true}
+		live.read(file)
+		return live
+	})
 	last.Alive = !lock(file, 0)
 	last.read(file)
 	return last
@@ -224,5 +239,5 @@ func (r Record) valid() bool {
 	word := func(s string) bool {
 		return len(s) <= wordLimit && !strings.ContainsFunc(s, func(c rune) bool { return c != '-' && !unicode.IsLetter(c) && !unicode.IsDigit(c) })
 	}
-	return r.Phase >= Running && 0 <= r.Verdict.Status && r.Verdict.Status <= 255 && word(string(r.Verdict.Reason)) && word(string(r.Link))
+	return r.Phase >= Running && 0 <= r.Verdict.Status && r.Verdict.Status <= 255 && word(string(r.Verdict.Reason)) && word(string(r.Standing.Reason)) && word(string(r.Link))
 }

@@ -1,8 +1,10 @@
 package proc
 
 import (
+	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -36,11 +38,6 @@ func Launched() []Process {
 // container. It is not under shareProcessNamespace or hostPID, or outside any container.
 func OwnContainer() bool {
 	const initialNamespace = "pid:[4026531836]" // the kernel's constant
-	firstMount := func(pid string) string {
-		info, _ := os.ReadFile("/proc/" + pid + "/mountinfo") // unlike the namespace's link, any user may read it
-		id, _, _ := strings.Cut(string(info), " ")
-		return id
-	}
 	namespace, _ := os.Readlink("/proc/self/ns/pid")
 	first, _ := Find(1)
 	return Ours() && namespace != initialNamespace && first.Name != "pause" && firstMount("1") == firstMount("self")
@@ -73,4 +70,26 @@ func StartedByInit(pid int, all []Process) bool {
 	return !slices.ContainsFunc(all, func(p Process) bool {
 		return p.Name == "java" && slices.ContainsFunc(ancestors(p.PID), func(a Process) bool { return a.Name == launcherName })
 	})
+}
+
+// AgentEnviron returns the environment of the launcher that runs an agent in this container, or nil.
+func AgentEnviron() []string {
+	for _, p := range All() {
+		if p.Name != launcherName || p.PID == os.Getpid() || firstMount(strconv.Itoa(p.PID)) != firstMount("self") {
+			continue
+		}
+		environ, err := os.ReadFile(fmt.Sprintf("/proc/%d/environ", p.PID))
+		command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", p.PID))
+		if args := strings.Split(string(command), "\x00"); err == nil && len(args) > 1 && args[1] == "" { // an agent blanks its arguments
+			return strings.Split(string(environ), "\x00")
+		}
+	}
+	return nil
+}
+
+// firstMount tells mount namespaces apart. Unlike a namespace's link, any user may read it.
+func firstMount(pid string) string {
+	info, _ := os.ReadFile("/proc/" + pid + "/mountinfo")
+	id, _, _ := strings.Cut(string(info), " ")
+	return id
 }
