@@ -36,7 +36,7 @@ test: ## unit and black-box tests, with the race detector
 lint: ## go vet, golangci-lint, shellcheck and actionlint
 	go vet -tags $(TAGS) ./...
 	GOLANGCI_LINT_CACHE=$(CURDIR)/.tools/lint-cache golangci-lint run --build-tags $(TAGS)
-	shellcheck .ci/run images/hooks/*.sh test/e2e/*.sh test/nodes/* test/cgroup2/*.sh
+	shellcheck .ci/run images/*hooks/*.sh test/e2e/*.sh test/nodes/* test/cgroup2/*.sh
 	actionlint .github/workflows/*.yml
 
 fuzz: ## fuzz each parser for FUZZTIME (10s)

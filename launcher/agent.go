@@ -17,7 +17,10 @@ import (
 // code. args are the agent's options, and environ is as os.Environ returns it.
 func Agent(args, environ []string) int {
 	l := newLauncher(policy.Agent, environ)
-	l.enterPod(state.Agent, state.Record{Link: state.Connecting, SelfDelete: l.settings.SelfDelete, KindCleanup: l.settings.KindCleanup, HoldOnFailure: time.Duration(l.settings.HoldOnFailure)})
+	l.enterPod(state.Agent, state.Record{
+		Link: state.Connecting, SelfDelete: l.settings.SelfDelete, KindCleanup: l.settings.KindCleanup,
+		HoldOnFailure: time.Duration(l.settings.HoldOnFailure), DrainTimeout: time.Duration(l.settings.DrainTimeout),
+	})
 	agent := withContext(l.init.Context(), func() *spec.Agent {
 		return spec.Configure(args, l.env, l.settings.CAFile, spec.Shell(l.init, l.env))
 	})

@@ -54,7 +54,11 @@ func (s *supervisor) logged(e agentlog.Event) {
 // withSocket adds what the kernel says of the connection.
 func (s *supervisor) withSocket(e event) supervise.Event {
 	if e.Socket = s.connection.State(); e.Log == agentlog.Connected {
-		e.Watched = s.connection.Note(s.init.Context(), e.host, e.port)
+		ctx := s.init.Context()
+		if s.machine.Draining() {
+			ctx = s.watching
+		}
+		e.Watched = s.connection.Note(ctx, e.host, e.port)
 		s.log.Debug().Msgf("the connection's socket is found: %t", e.Watched)
 	}
 	return e.Event

@@ -57,7 +57,8 @@ func (s *shutdown) endPod() {
 func (s *shutdown) deletePod(ctx context.Context, client *kube.Client) error {
 	var plan policy.Plan
 	deleted, err := client.Delete(ctx, func(pod *kube.PodObject) bool {
-		plan, s.summary.buildURL = s.plan(pod), pod.Metadata.Annotations["buildUrl"]
+		s.summary.sawPod(pod)
+		plan = s.plan(pod)
 		return plan.Deletion == policy.Delete
 	})
 	switch entry := s.log.Info().Str("pod", client.Pod.Name); {

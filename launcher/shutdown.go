@@ -23,6 +23,9 @@ type ending struct {
 	cause cause.Cause
 	// standing is why an agent is not connected, if it knows.
 	standing cause.Cause
+	// podDeadline is when the kubelet sends SIGKILL, if a drain has found that out.
+	podDeadline time.Time
+	drained     bool
 
 	// jvm is an agent's last one. publish writes its record, and reports whether the peers can read it.
 	jvm     *jvm.Process
@@ -47,7 +50,7 @@ type shutdown struct {
 
 func (l *launcher) newShutdown(end ending) *shutdown {
 	end.cause = l.log.Redact(end.cause)
-	return &shutdown{launcher: l, ending: end, announced: make(chan struct{}), budget: policy.Budget{Start: time.Now(), Total: time.Duration(l.settings.ShutdownTimeout)}}
+	return &shutdown{launcher: l, ending: end, announced: make(chan struct{}), budget: policy.NewBudget(time.Now(), time.Duration(l.settings.ShutdownTimeout), end.podDeadline)}
 }
 
 // shutDown ends the launcher, and returns its exit code.
@@ -83,7 +86,7 @@ func (s *shutdown) ownSituation() policy.Situation {
 
 // plan looks at the pod's launchers as they are now. pod is nil unless the API server has been asked.
 func (s *shutdown) plan(pod *kube.PodObject) policy.Plan {
-	published := s.cause.Failed() && s.publish != nil && withTimeout(policy.StateIO, s.publish)
+	published := (s.cause.Failed() || s.drained) && s.publish != nil && withTimeout(policy.StateIO, s.publish)
 	peers := s.peers()
 	situation := s.ownSituation()
 	situation.Peers, situation.Published, situation.Container, situation.Pod = peers, published, s.container(), pod

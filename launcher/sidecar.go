@@ -39,6 +39,9 @@ func (l *launcher) awaitEnd(end *ending) {
 	failed := make(chan cause.Cause, 1)
 	if !l.visitor && l.settings.StateDir != "" {
 		go func() { failed <- l.watchAgents(watching) }()
+		if end.child != nil {
+			go l.announceDaemon(watching)
+		}
 	} else {
 		go l.keepHouse(func() error { return nil })
 	}
@@ -56,6 +59,7 @@ func (l *launcher) awaitEnd(end *ending) {
 	}
 	if l.init.Signal() != 0 {
 		end.cause, end.status = cause.Signalled(l.init.Signal()), nil
+		l.drainWithAgent(end, exited)
 	}
 }
 

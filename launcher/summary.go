@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/supervise"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
 )
 
@@ -20,8 +21,16 @@ type summary struct {
 	// connectedAt is zero unless the agent is connected.
 	firstConnectedAt, connectedAt time.Time
 	connected                     time.Duration
-	buildURL                      string
+	drainedFrom                   time.Time
+	buildURL                      atomic.Pointer[string]
 	hooksFailed, nodesRemoved     atomic.Int64
+}
+
+// sawPod takes what an answer of the API server shows. pod may be nil.
+func (s *summary) sawPod(pod *kube.PodObject) {
+	if pod != nil {
+		s.buildURL.Store(new(pod.Metadata.Annotations["buildUrl"]))
+	}
 }
 
 func (s *summary) up() {
@@ -39,9 +48,15 @@ func (s *summary) down() {
 func (s *shutdown) logSummary() {
 	sum, pod := &s.summary, withTimeout(policy.StateIO, s.account.Pod)
 	entry := s.log.Info().Reason(s.cause.Reason).Int("exitCode", s.cause.ExitCode()).Str("version", Version).
-		Str("pod", pod.Name).Str("namespace", pod.Namespace).Str("agent", sum.agent).Str("buildUrl", sum.buildURL)
+		Str("pod", pod.Name).Str("namespace", pod.Namespace).Str("agent", sum.agent)
+	if url := sum.buildURL.Load(); url != nil {
+		entry.Str("buildUrl", *url)
+	}
 	if !sum.firstConnectedAt.IsZero() {
 		entry.Seconds("connectSeconds", sum.firstConnectedAt.Sub(sum.began)).Seconds("connectedSeconds", sum.connected)
+	}
+	if !sum.drainedFrom.IsZero() {
+		entry.Seconds("drainSeconds", s.budget.Start.Sub(sum.drainedFrom))
 	}
 	entry.Seconds("shutdownSeconds", time.Since(s.budget.Start)).
 		Int("attempts", sum.stats.Attempts).Int("reconnects", max(sum.stats.Connections-1, 0)).Int("restarts", sum.stats.Restarts)

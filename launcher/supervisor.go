@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"runtime/debug"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/archive"
@@ -31,6 +32,12 @@ type event struct {
 	host, port string
 }
 
+// progress is the part of the machine's state that the other launchers see.
+type progress struct {
+	link                state.Link
+	draining, dismissed bool
+}
+
 // supervisor carries out what the machine decides, and tells it what happens.
 type supervisor struct {
 	*launcher
@@ -46,7 +53,7 @@ type supervisor struct {
 	command    *spec.Command
 	archive    func() []string
 
-	link              state.Link
+	shown             progress
 	reported, verdict cause.Cause
 }
 
@@ -55,17 +62,21 @@ func newSupervisor(l *launcher, agent *spec.Agent) *supervisor {
 	limits := supervise.Limits{
 		Connect: time.Duration(settings.ConnectTimeout), Outage: time.Duration(settings.OutageTimeout),
 		Reconnect: settings.Reconnect(agent.NoReconnectAfter), MaxRestarts: int(settings.MaxRestarts),
+		Prepare: true, Start: time.Duration(settings.StartTimeout), Shutdown: time.Duration(settings.ShutdownTimeout),
 		EventAfter:  eventAfter + rand.N(eventJitter),
 		NoReconnect: agent.NoReconnect, WebSocket: agent.Mode == spec.WebSocket, OwnLogging: agent.OwnLogging,
 	}
 	if !settings.Given("LAUNCHER_MAX_RESTARTS") {
 		limits.KillRestarts = killRestarts
 	}
+	if !l.visitor {
+		limits.Drain = time.Duration(settings.DrainTimeout)
+	}
 	limits.Refusal, limits.RefusalConnected = settings.Refusal()
 	pauses := retry.Backoff(time.Duration(settings.BackoffInitial), time.Duration(settings.BackoffMax))
 	return &supervisor{
 		launcher: l, agent: agent, machine: supervise.New(time.Now(), limits, pauses),
-		events: make(chan event), cancelCheck: func() {}, connection: &jvm.Connection{}, link: state.Connecting,
+		events: make(chan event), cancelCheck: func() {}, connection: &jvm.Connection{}, shown: progress{link: state.Connecting},
 		archive: sync.OnceValue(func() []string {
 			options, why := archive.Options(agent.Java)
 			if why != "" {
@@ -82,7 +93,7 @@ func (s *supervisor) run() ending {
 	s.watching, done = context.WithCancel(context.Background())
 	defer done()
 	go s.archive() // beside the first preflight
-	signalled := s.init.Context().Done()
+	signalled, interrupted := s.init.Context().Done(), (<-chan struct{})(nil)
 	for s.verdict.Reason == "" {
 		var due <-chan time.Time
 		if deadline, timed := s.machine.Deadline(); timed {
@@ -93,17 +104,21 @@ func (s *supervisor) run() ending {
 		case <-due:
 		case next = <-s.events:
 		case <-signalled:
+		case <-interrupted:
+			interrupted, next.Event = nil, supervise.Event{Kind: supervise.Signalled, Signal: syscall.SIGINT}
 		}
 		// A signal comes before any event that it may have caused.
 		if signalled != nil && s.init.Signal() != 0 {
-			signalled = nil
+			if signalled = nil; s.init.Signal() == syscall.SIGTERM {
+				interrupted = s.init.Interrupted()
+			}
 			s.handle(supervise.Event{Kind: supervise.Signalled, Signal: s.init.Signal()})
 		}
 		s.handle(s.withSocket(next))
 	}
 	s.summary.down()
 	s.summary.stats = s.machine.Stats()
-	end := ending{cause: s.verdict, jvm: s.jvm}
+	end := ending{cause: s.verdict, jvm: s.jvm, drained: s.machine.Draining(), podDeadline: s.machine.Drain().PodDeadline}
 	if s.verdict.Reason == cause.Terminated {
 		end.standing = s.machine.Standing()
 	}
@@ -114,9 +129,9 @@ func (s *supervisor) handle(e supervise.Event) {
 	for _, action := range s.machine.Handle(time.Now(), e) {
 		s.do(action)
 	}
-	if link := s.machine.Link(); link != s.link {
-		s.link = link
-		s.member.Update(func(r *state.Record) { r.Link = link })
+	if p := (progress{s.machine.Link(), s.machine.Draining(), s.machine.Dismissed()}); p != s.shown {
+		s.shown = p
+		s.member.Update(func(r *state.Record) { r.Link, r.Draining, r.Dismissed = p.link, p.draining, p.dismissed })
 	}
 }
 
@@ -163,6 +178,17 @@ func (s *supervisor) do(action supervise.Action) {
 		s.post(c)
 	case supervise.Up:
 		s.connected(c)
+	case supervise.Wait:
+		go s.waitForDependencies()
+	case supervise.RunStartHooks:
+		s.report(cause.Cause{})
+		go s.runStartHooks()
+	case supervise.Ask:
+		go s.keepAsking(s.watching, func(answer state.Answer) { s.send(supervise.Event{Kind: supervise.Answered, Answer: answer}) })
+	case supervise.Drain:
+		ends, _ := s.machine.Drain().Ends()
+		s.summary.drainedFrom = s.machine.Drain().Signalled
+		s.log.Info().Msgf("draining: received SIGTERM, and the build may go on for %s", time.Until(ends).Round(time.Second))
 	case supervise.End:
 		s.verdict = c
 	}
@@ -196,7 +222,11 @@ func (s *supervisor) probe(ctx context.Context) cause.Cause {
 
 // report shows why the agent is not connected, in the log and to the status command.
 func (s *supervisor) report(c cause.Cause) {
-	s.log.Pin(c)
+	if c.Reason == cause.DependencyNotReady { // most pods wait a little, and no output of Java's can push this line away
+		s.log.Info().Hint(c.Hint).Msg("waiting: " + c.Message)
+	} else {
+		s.log.Pin(c)
+	}
 	if c = s.log.Redact(c); c != s.reported {
 		sameReason := c.Reason == s.reported.Reason
 		s.reported = c

@@ -18,7 +18,8 @@ const (
 	lastPoll  = 2 * time.Second
 	// During the delete delay it looks for a new agent this often.
 	successorPoll = 250 * time.Millisecond
-	lendPoll      = time.Second
+	// It looks at an agent without a token this often, and more often if that may drain.
+	lendPoll, drainLendPoll = time.Second, 250 * time.Millisecond
 )
 
 // watchAgents follows the pod's agents on behalf of a sidecar. It returns an
@@ -61,11 +62,19 @@ func (l *launcher) follow(ctx context.Context, agent state.Peer) state.Peer {
 }
 
 func (l *launcher) lendToken(ctx context.Context, read func() state.Peer) {
+	asker := l.newAsker()
 	for agent := read(); !agent.HasToken; agent = read() {
 		if failure := policy.Unposted(agent, false); failure.Cause.Failed() {
 			l.postEvent(failure, false)
 		}
-		if !retry.Sleep(ctx, lendPoll) {
+		if agent.Draining && agent.Working() { // this container's own signal may come much later
+			asker.answers(ctx, asker.look(), true)
+		}
+		pause := lendPoll
+		if agent.DrainTimeout > 0 {
+			pause = drainLendPoll
+		}
+		if !retry.Sleep(ctx, pause) {
 			return
 		}
 	}

@@ -19,8 +19,9 @@ import (
 
 // Init is the one reaper of a process.
 type Init struct {
-	stopping context.Context
-	signal   syscall.Signal // set before stopping ends
+	stopping    context.Context
+	signal      syscall.Signal // set before stopping ends
+	interrupted chan struct{}
 
 	// mu is held from fork to the record of the pid, and from wait4 to its
 	// removal. So no status is lost, and no recycled pid gets a signal.
@@ -32,9 +33,9 @@ type Init struct {
 // it becomes a subreaper, so that orphans stay its descendants.
 func New() *Init {
 	stopping, signalled := context.WithCancel(context.Background())
-	in := &Init{stopping: stopping, children: map[int]*Child{}}
+	in := &Init{stopping: stopping, interrupted: make(chan struct{}), children: map[int]*Child{}}
 	// Each kind has a channel of its own, or a burst of SIGCHLD could crowd out SIGTERM.
-	stop, exited, relayed := make(chan os.Signal, 1), make(chan os.Signal, 1), make(chan os.Signal, 8)
+	stop, exited, relayed := make(chan os.Signal, 3), make(chan os.Signal, 1), make(chan os.Signal, 8)
 	signal.Notify(stop, unix.SIGTERM, unix.SIGINT, unix.SIGHUP)
 	signal.Notify(exited, unix.SIGCHLD)
 	signal.Notify(relayed, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2)
@@ -47,6 +48,10 @@ func New() *Init {
 	go func() {
 		in.signal, _ = (<-stop).(syscall.Signal)
 		signalled()
+		for sig := os.Signal(in.signal); sig == unix.SIGTERM; {
+			sig = <-stop
+		}
+		close(in.interrupted)
 	}()
 	go func() {
 		for {
@@ -66,6 +71,11 @@ func New() *Init {
 // Context ends with the first SIGTERM, SIGINT or SIGHUP.
 func (in *Init) Context() context.Context {
 	return in.stopping
+}
+
+// Interrupted is closed by SIGINT or SIGHUP, also after a SIGTERM.
+func (in *Init) Interrupted() <-chan struct{} {
+	return in.interrupted
 }
 
 // Signal returns the signal that ended Context, or 0 if there was none yet.

@@ -44,6 +44,11 @@ type Settings struct {
 	Preflight        Switch `env:"PREFLIGHT" envDefault:"true" help:"false skips the network checks before Java starts"`
 	CAFile           string `env:"CA_FILE" help:"PEM bundle that preflight and Java trust for the controller, in place of their own"`
 
+	WaitFor       Dependencies `env:"WAIT_FOR" help:"what must be up before Java starts, comma-separated: docker, tcp://HOST:PORT, an http(s):// URL or an absolute path"`
+	StartHooksDir string       `env:"START_HOOKS_DIR" envDefault:"/etc/jnlp-launcher/start.d" help:"directories of hooks that run once before Java starts, colon-separated"`
+	StartTimeout  Limit        `env:"START_TIMEOUT" envDefault:"60s" help:"limit for the waits and the start hooks together; 0 is none"`
+	DrainTimeout  Limit        `env:"DRAIN_TIMEOUT" envDefault:"0" help:"after SIGTERM, how long a connected agent may go on with its build"`
+
 	HooksDir        string `env:"HOOKS_DIR" envDefault:"/etc/jnlp-launcher/cleanup.d" help:"directories of cleanup hooks, colon-separated"`
 	CleanupCommand  string `env:"CLEANUP_COMMAND" help:"one more hook, inline, run last by sh -c"`
 	HookTimeout     Period `env:"HOOK_TIMEOUT" envDefault:"15s" help:"limit for each hook"`
@@ -172,9 +177,9 @@ func (s *Settings) Refusal() (before, after time.Duration) {
 	return refusalBeforeConnecting, refusalAfterConnecting
 }
 
-// HookDirs returns the directories of LAUNCHER_HOOKS_DIR.
-func (s *Settings) HookDirs() []string {
-	return list(s.HooksDir, ":")
+// Dirs splits a colon-separated list of directories.
+func Dirs(value string) []string {
+	return list(value, ":")
 }
 
 func list(value, separators string) []string {

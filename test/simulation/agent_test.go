@@ -38,6 +38,9 @@ type history struct {
 	watched, stuck bool
 	socket         supervise.Socket
 
+	// preparation is how long the waits and the start hooks take.
+	preparation time.Duration
+
 	machine *supervise.Machine
 
 	jvm              int // counts up with each start and each exit
@@ -78,6 +81,8 @@ func newHistory(w *world, self *launcher) *history {
 	for range h.IntN(3) * h.IntN(2) {
 		h.after(h.upTo(3*time.Minute), func() { h.frozen += 15*time.Second + h.upTo(time.Hour) })
 	}
+	h.limits.Prepare, h.limits.Start, h.preparation = h.IntN(3) == 0, time.Minute, h.upTo(70*time.Second)
+	h.limits.Drain = time.Duration(h.IntN(2)) * h.upTo(3*time.Minute)
 	h.machine = supervise.New(epoch, h.limits, backoff.NewConstantBackOff(time.Second+h.upTo(time.Second)))
 	return h
 }
@@ -128,6 +133,13 @@ func (h *history) send(event supervise.Event) {
 		case supervise.Start, supervise.Trial, supervise.StartWithoutArchive:
 			h.badArchive = h.badArchive && action.Kind != supervise.StartWithoutArchive
 			h.startJVM()
+		case supervise.Wait, supervise.RunStartHooks:
+			pending := map[supervise.ActionKind]cause.Reason{supervise.Wait: cause.DependencyNotReady, supervise.RunStartHooks: cause.StartHookFailed}[action.Kind]
+			h.after(0, func() { h.send(supervise.Event{Kind: supervise.Pending, Cause: cause.Cause{Reason: pending}}) })
+			h.after(h.preparation/2, func() {
+				h.waitingSince = h.now
+				h.send(supervise.Event{Kind: supervise.Done})
+			})
 		case supervise.Stop:
 			h.violate(h.connected, "a connected agent was stopped")
 			h.jvm++
@@ -144,6 +156,7 @@ func (h *history) send(event supervise.Event) {
 
 func (h *history) startJVM() {
 	h.violate(h.alive, "a second JVM")
+	h.violate(h.limits.Prepare && h.now < h.preparation/2*2, "Java was started before its dependencies")
 	h.jvm, h.alive, h.stuck, h.socket = h.jvm+1, true, false, supervise.SocketUnseen
 	if h.badArchive {
 		h.inJVM(0, func() { h.send(supervise.Event{Kind: supervise.StartedWithArchive}) })
@@ -240,6 +253,10 @@ func (h *history) judge() {
 		h.violate(!h.self.signalled || h.dismissed, "Terminated needs a signal, and no dismissal")
 	case h.dismissed || !h.end.Failed():
 		h.violate(h.dismissed != (h.end.Reason == cause.Finished), "a dismissal and Finished must go together")
+	case h.self.signalled:
+		h.violate(true, "a failure after a signal")
+	case h.end.Reason == cause.DependencyNotReady || h.end.Reason == cause.StartHookFailed:
+		h.violate(h.preparation < h.limits.Start-3*time.Second, "the start was within its limit")
 	case strings.Contains(h.end.Message, "connections that each ended"):
 		h.violate(h.connected || len(h.periods) < 5, "there were not five connections")
 	case h.end.Reason == cause.AgentCrashed:

@@ -121,7 +121,7 @@ func TestSimulation(t *testing.T) {
 		}
 	}
 	t.Log("measured:", *histories, "histories:", outcomes)
-	for _, outcome := range []string{"connected", "killed", "deleted by the agent", "deleted by the sidecar", "Terminated", "Finished", "AgentCrashed", "Unreachable", "HostNotFound", "UnknownAgent", "AlreadyConnected"} {
+	for _, outcome := range []string{"connected", "killed", "deleted by the agent", "deleted by the sidecar", "Terminated", "Finished", "AgentCrashed", "Unreachable", "HostNotFound", "UnknownAgent", "AlreadyConnected", "StartHookFailed"} {
 		if outcomes[outcome] == 0 {
 			t.Errorf("no history ended as %s", outcome)
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/explain"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 )
 
 // Limits are the user's settings. A zero duration is no limit.
@@ -24,6 +25,11 @@ type Limits struct {
 	// EventAfter is how long a cause stands before it gets an Event.
 	EventAfter time.Duration
 
+	// Prepare asks for the waits and the start hooks, which share Start.
+	Prepare bool
+	Start   time.Duration
+	// Drain is how long a connected agent goes on after SIGTERM; zero is not at all. Shutdown is the time to leave after that.
+	Drain, Shutdown time.Duration
 	// NoReconnect is the agent's -noReconnect. A WebSocket agent ignores it
 	// until it has connected.
 	NoReconnect, WebSocket bool
@@ -51,6 +57,12 @@ const (
 	Signalled
 	// CaughtUp answers CatchUp.
 	CaughtUp
+	// Pending is the Cause to give if the time for a Wait or for RunStartHooks runs out.
+	Pending
+	// Done answers a Wait or RunStartHooks, with any failure.
+	Done
+	// Answered brings an Answer after an Ask.
+	Answered
 )
 
 // Socket is what the kernel shows of the sockets that the JVM had when it logged Connected.
@@ -76,6 +88,7 @@ type Event struct {
 	Log    agentlog.EventKind
 	Signal syscall.Signal
 	Cause  cause.Cause
+	Answer state.Answer
 	// Socket goes with every event. With Connected it is about the connection
 	// before, and Watched says whether the new one's sockets were found.
 	Socket  Socket
@@ -120,6 +133,13 @@ const (
 	Up
 	// Down tells of a connection that is lost.
 	Down
+	// Wait waits for the dependencies, and RunStartHooks follows it.
+	Wait
+	RunStartHooks
+	// Ask finds out why SIGTERM has come, again and again until the end.
+	Ask
+	// Drain tells that the build may go on.
+	Drain
 	// End is the verdict. No action follows it.
 	End
 )

@@ -8,6 +8,7 @@ import (
 	"github.com/cenkalti/backoff/v4"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
@@ -33,6 +34,8 @@ type Machine struct {
 	phase       phase
 	termination termination
 	signal      syscall.Signal
+	drain       policy.Drain
+	pending     cause.Cause // what holds up the start
 	clocks      clocks
 	jvm         jvm
 	check       int       // the ID of the latest check
@@ -46,7 +49,11 @@ type Machine struct {
 
 // New returns a machine whose clocks start at now.
 func New(now time.Time, limits Limits, pauses backoff.BackOff) *Machine {
-	return &Machine{termination: notSignalled, limits: limits, backoff: pauses, now: now, clocks: clocks{began: now}, pauseEnds: now}
+	m := &Machine{termination: notSignalled, limits: limits, backoff: pauses, now: now, clocks: clocks{began: now}, pauseEnds: now}
+	if limits.Prepare {
+		m.phase = unprepared
+	}
+	return m
 }
 
 // Handle takes an event and returns what to do about it.
@@ -57,6 +64,10 @@ func (m *Machine) Handle(now time.Time, e Event) []Action {
 	case m.phase == ended:
 	case e.Kind == Signalled || m.termination == catchingUp:
 		m.terminate(e)
+	case e.Kind == Answered:
+		m.drain.Take(e.Answer)
+	case m.phase == unprepared || m.preparing():
+		m.prepare(e)
 	case e.Kind == StartedWithArchive:
 		m.jvm.archive = archiveSuspect
 	case e.Kind == StartFailed:
@@ -74,6 +85,9 @@ func (m *Machine) Handle(now time.Time, e Event) []Action {
 		m.died(e)
 	case e.Kind == Exited && m.phase == stopping:
 		m.stopped(e.Cause)
+	}
+	if m.phase != ended && m.Draining() {
+		m.goOnDraining()
 	}
 	return m.actions
 }
@@ -163,6 +177,10 @@ func (m *Machine) stop() {
 }
 
 func (m *Machine) end(c cause.Cause) {
+	if m.termination != notSignalled && c.Failed() { // the pod is going anyway, and only a signal's exit code makes the plugin retry the build
+		m.standing.cause = c
+		c = m.terminated()
+	}
 	m.phase = ended
 	m.do(End, c)
 }

@@ -2,24 +2,81 @@ package supervise
 
 import (
 	"fmt"
+	"syscall"
+	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/agentlog"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
 )
 
 // terminate handles a signal, and the events until the log is read. What the
 // signal has done to the JVM or to the network is no failure.
 func (m *Machine) terminate(e Event) {
-	if e.Kind == Signalled {
+	first := m.termination == notSignalled
+	if first {
 		m.termination, m.signal = catchingUp, e.Signal
+		m.drain = policy.Drain{Signalled: m.wall(), Timeout: m.limits.Drain, Shutdown: m.limits.Shutdown}
 	}
 	switch {
 	case m.Dismissed() || e.Kind == Logged && e.Log == agentlog.Dismissed:
 		m.end(dismissal())
-	case e.Kind == Signalled:
+	case first:
 		m.do(CatchUp, cause.Cause{})
+	case e.Kind == Signalled && e.Signal != syscall.SIGTERM:
+		m.end(m.terminated())
+	case e.Kind == CaughtUp && m.mayDrain():
+		m.termination = asking
+		m.do(Ask, cause.Cause{})
 	case e.Kind == CaughtUp:
 		m.end(m.terminated())
+	case e.Kind == Logged && m.mayDrain(): // a drain needs to know what the JVM has done meanwhile
+		m.logged(e)
+	case e.Kind == Exited:
+		m.jvm.link = disconnected
+	}
+}
+
+func (m *Machine) mayDrain() bool {
+	return m.signal == syscall.SIGTERM && m.limits.Drain > 0 && m.phase == running && m.jvm.up()
+}
+
+// Draining reports whether the agent has gone on after a SIGTERM.
+func (m *Machine) Draining() bool {
+	return m.termination == asking || m.termination == draining
+}
+
+// Drain returns what is known of the time after the signal.
+func (m *Machine) Drain() policy.Drain {
+	return m.drain
+}
+
+// drainDue returns when a drain next needs a look, in the machine's own time, or zero.
+func (m *Machine) drainDue() time.Time {
+	ends, _ := m.drain.Ends()
+	switch m.termination {
+	case asking:
+		return earliest(ends, m.drain.Signalled.Add(policy.AskTimeout)).Add(-m.frozen)
+	case draining:
+		return ends.Add(-m.frozen)
+	}
+	return time.Time{}
+}
+
+// goOnDraining follows each event after a SIGTERM. While the socket is open a
+// dismissal ends nothing: Jenkins closes the connection next, and a build cannot.
+func (m *Machine) goOnDraining() {
+	ends, why := m.drain.Ends()
+	switch over := !m.wall().Before(ends); {
+	case m.Dismissed() && (over || m.jvm.socket != SocketOpen):
+		m.end(dismissal())
+	case over:
+		c := m.terminated()
+		c.Message += "; " + why
+		m.end(c)
+	case m.termination == asking && (m.drain.Answer.Status != "" || m.due(m.drainDue())):
+		m.termination = draining
+		m.do(Drain, cause.Cause{})
 	}
 }
 

@@ -8,6 +8,9 @@ import (
 
 // phase is the machine's main state.
 //
+//	unprepared -> waiting      the first Tick
+//	waiting    -> inStartHooks the dependencies are up
+//	inStartHooks -> backingOff   the start hooks have passed
 //	backingOff -> probing      the pause is over
 //	probing    -> backingOff   preflight has failed
 //	probing    -> running      preflight has passed, or a trial is due
@@ -23,6 +26,9 @@ const (
 	running // a JVM lives, or has exited with a diagnosis still open
 	stopping
 	ended
+	unprepared
+	waiting
+	inStartHooks
 )
 
 // termination is how far a signal has been handled.
@@ -32,6 +38,9 @@ const (
 	notSignalled termination = iota
 	// catchingUp reads the rest of the log: at a build's normal end, the pod's deletion races the dismissal.
 	catchingUp
+	// asking waits for the first answer about the signal. The agent goes on, as it does while draining.
+	asking
+	draining
 )
 
 // link is the state of one JVM's connection.

@@ -16,6 +16,9 @@ const (
 // Deadline returns when the machine next needs a Tick, if it does.
 func (m *Machine) Deadline() (time.Time, bool) {
 	next := m.next()
+	if m.phase != ended {
+		next = earliest(next, m.drainDue())
+	}
 	return next.Add(m.frozen), !next.IsZero()
 }
 
@@ -25,6 +28,10 @@ func (m *Machine) next() time.Time {
 	switch {
 	case m.phase == ended || m.termination == catchingUp:
 		return time.Time{}
+	case m.phase == unprepared:
+		return m.now
+	case m.preparing():
+		return earliest(beat, m.startLimit())
 	case m.phase == backingOff:
 		return earliest(beat, m.pauseEnds)
 	case m.phase == probing:
@@ -69,6 +76,11 @@ func (m *Machine) tick(socket Socket) {
 		m.jvm.attempt = attemptProbed
 		m.do(Probe, cause.Cause{})
 	}
+}
+
+// wall returns the time of the latest event on the wall clock.
+func (m *Machine) wall() time.Time {
+	return m.now.Add(m.frozen)
 }
 
 func (m *Machine) due(at time.Time) bool {

@@ -1,4 +1,4 @@
-// Package hooks finds and runs the user's cleanup hooks.
+// Package hooks finds and runs the user's hooks: those for the cleanup, and those for the start.
 package hooks
 
 import (
@@ -41,11 +41,24 @@ type Listing struct {
 	Skipped, Faults []string
 }
 
-// List finds the hooks as they are now.
+// List finds the cleanup hooks as they are now.
 func List(settings *config.Settings) Listing {
+	l := listDirs(settings, "LAUNCHER_HOOKS_DIR", settings.HooksDir)
+	if settings.CleanupCommand != "" {
+		l.Hooks = append(l.Hooks, Hook{Name: "LAUNCHER_CLEANUP_COMMAND", interpreter: []string{shell(), "-c", settings.CleanupCommand}})
+	}
+	return l
+}
+
+// ListStart finds the start hooks as they are now.
+func ListStart(settings *config.Settings) Listing {
+	return listDirs(settings, "LAUNCHER_START_HOOKS_DIR", settings.StartHooksDir)
+}
+
+func listDirs(settings *config.Settings, variable, dirs string) Listing {
 	var l Listing
 	var seen []string
-	for _, dir := range settings.HookDirs() {
+	for _, dir := range config.Dirs(dirs) {
 		if dir = filepath.Clean(dir); slices.Contains(seen, dir) {
 			continue
 		}
@@ -55,11 +68,11 @@ func List(settings *config.Settings) Listing {
 		case errors.Is(err, syscall.ENOTDIR): // one script, mounted by subPath
 			l.add(dir)
 		case errors.Is(err, fs.ErrNotExist):
-			if settings.Given("LAUNCHER_HOOKS_DIR") { // a build may be meant to create it
-				l.Skipped = append(l.Skipped, dir+" (LAUNCHER_HOOKS_DIR) does not exist")
+			if settings.Given(variable) { // a build may be meant to create it
+				l.Skipped = append(l.Skipped, fmt.Sprintf("%s (%s) does not exist", dir, variable))
 			}
 		case err != nil:
-			l.Faults = append(l.Faults, fmt.Sprintf("cannot list %s (LAUNCHER_HOOKS_DIR): %v", dir, files.WithoutPath(err)))
+			l.Faults = append(l.Faults, fmt.Sprintf("cannot list %s (%s): %v", dir, variable, files.WithoutPath(err)))
 		}
 		for _, entry := range entries {
 			if !strings.HasPrefix(entry.Name(), ".") { // a ConfigMap keeps its files in ..data
@@ -68,9 +81,6 @@ func List(settings *config.Settings) Listing {
 		}
 	}
 	slices.SortStableFunc(l.Hooks, func(a, b Hook) int { return strings.Compare(a.Name, b.Name) })
-	if settings.CleanupCommand != "" {
-		l.Hooks = append(l.Hooks, Hook{Name: "LAUNCHER_CLEANUP_COMMAND", interpreter: []string{shell(), "-c", settings.CleanupCommand}})
-	}
 	return l
 }
 

@@ -66,7 +66,7 @@ func (r Runner) one(all context.Context, hook Hook, reason string) bool {
 	seconds := strconv.Itoa(max(int(deadline.Sub(began).Seconds()), 1))
 	env := config.ParseEnv(append(r.Env.Pairs(), "CLEANUP_REASON="+reason, "CLEANUP_SECONDS="+seconds))
 
-	code, err := r.execute(ctx, hook, env)
+	code, err := r.execute(ctx, hook, env, func(string) {})
 	took := time.Since(began).Round(time.Millisecond)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
@@ -85,7 +85,8 @@ func (r Runner) one(all context.Context, hook Hook, reason string) bool {
 	return err == nil && code == 0
 }
 
-func (r Runner) execute(ctx context.Context, hook Hook, env config.Env) (int, error) {
+// execute logs each line of the hook, and shows it to see.
+func (r Runner) execute(ctx context.Context, hook Hook, env config.Env, see func(line string)) (int, error) {
 	if missing := hook.Missing(); missing != "" {
 		return 0, fmt.Errorf("it needs %s, which this container does not have", missing)
 	}
@@ -106,7 +107,10 @@ func (r Runner) execute(ctx context.Context, hook Hook, env config.Env) (int, er
 	if found, err := proc.LookPath(program); err == nil { // as in "#!bash"
 		program = found
 	}
-	output := r.Log.Lines(func(line string) { r.Log.Info().Hook(hook.Name).Msg(line) })
+	output := r.Log.Lines(func(line string) {
+		r.Log.Info().Hook(hook.Name).Msg(line)
+		see(line)
+	})
 	return r.Init.Run(ctx, signals.Command{Path: program, Args: args, Env: env.Pairs()}, output)
 }
 

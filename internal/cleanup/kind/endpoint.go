@@ -43,11 +43,10 @@ func endpoints(env config.Env, command []string) ([]endpoint, error) {
 		}
 		return []endpoint{e}, nil
 	}
-	runtime := cmp.Or(env.Get("XDG_RUNTIME_DIR"), "/run/user/"+strconv.Itoa(os.Getuid()))
 	var found []endpoint
 	var seen []fs.FileInfo
-	for _, path := range append(commandSockets(command),
-		"/var/run/docker.sock", runtime+"/docker.sock", "/run/podman/podman.sock", runtime+"/podman/podman.sock") {
+	for _, host := range append(commandHosts(command), usualSockets(env)...) {
+		path := strings.TrimPrefix(host, "unix://")
 		info, err := os.Stat(path)
 		if err == nil && !slices.ContainsFunc(seen, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
 			found, seen = append(found, endpoint{network: "unix", address: path}), append(seen, info)
@@ -56,16 +55,21 @@ func endpoints(env config.Env, command []string) ([]endpoint, error) {
 	return found, nil
 }
 
-// commandSockets finds the sockets of -H and --host.
-func commandSockets(command []string) []string {
-	var paths []string
-	for _, word := range strings.Fields(strings.Join(command, " ")) {
-		flag, path, ok := strings.Cut(word, "unix://")
-		if ok && slices.Contains([]string{"", "-H", "-H=", "--host="}, flag) {
-			paths = append(paths, path)
+func usualSockets(env config.Env) []string {
+	runtime := cmp.Or(env.Get("XDG_RUNTIME_DIR"), "/run/user/"+strconv.Itoa(os.Getuid()))
+	return []string{"/var/run/docker.sock", runtime + "/docker.sock", "/run/podman/podman.sock", runtime + "/podman/podman.sock"}
+}
+
+// commandHosts finds the values of -H and --host.
+func commandHosts(command []string) (hosts []string) {
+	for word := range strings.FieldsSeq(strings.Join(command, " ")) {
+		for _, scheme := range []string{"unix://", "tcp://"} {
+			if flag, address, ok := strings.Cut(word, scheme); ok && slices.Contains([]string{"", "-H", "-H=", "--host="}, flag) {
+				hosts = append(hosts, scheme+address)
+			}
 		}
 	}
-	return paths
+	return hosts
 }
 
 func parseHost(host string, env config.Env) (endpoint, error) {

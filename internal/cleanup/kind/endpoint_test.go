@@ -20,10 +20,10 @@ func TestDockerHost(t *testing.T) {
 	}
 }
 
-func TestCommandSockets(t *testing.T) {
+func TestCommandHosts(t *testing.T) {
 	t.Parallel()
-	got := commandSockets([]string{"sh", "-c", "dockerd -H unix:///a --host=unix:///b --containerd=unix:///c"})
-	if !slices.Equal(got, []string{"/a", "/b"}) {
+	got := commandHosts([]string{"sh", "-c", "dockerd -H unix:///a --host=unix:///b --containerd=unix:///c"})
+	if !slices.Equal(got, []string{"unix:///a", "unix:///b"}) {
 		t.Errorf("got %q", got)
 	}
 }

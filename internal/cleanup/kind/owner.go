@@ -1,14 +1,17 @@
 package kind
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
@@ -29,7 +32,7 @@ func (e *engine) unproven(ctx context.Context, podName string) (string, error) {
 	switch {
 	case hostname == "" || daemon.Name != hostname:
 		return fmt.Sprintf("it runs on %q, and this container on %q", text.Excerpt(daemon.Name), hostname), nil
-	case hostname == strings.TrimRight(podName[:min(len(podName), hostnameLimit)], "-.") || e.startedHere(ctx):
+	case hostname == strings.TrimRight(podName[:min(len(podName), hostnameLimit)], "-.") || e.listenerAmong(ctx, proc.Launched()) != 0:
 		return "", nil
 	case podName == "":
 		return "it was not started in this container, and neither a token nor POD_NAME names the pod", nil
@@ -37,13 +40,41 @@ func (e *engine) unproven(ctx context.Context, podName string) (string, error) {
 	return fmt.Sprintf("it was not started in this container, and its host name is not the pod's name %q", podName), nil
 }
 
-// startedHere reports whether the process behind the socket is a launcher's to stop.
-func (e *engine) startedHere(ctx context.Context) bool {
+// ownEndpoints returns a way to each daemon whose listening process descends from this one, whatever DOCKER_HOST says.
+func ownEndpoints(ctx context.Context, env config.Env) (own []endpoint) {
+	if !proc.Ours() {
+		return nil
+	}
+	descendants := proc.Descendants(os.Getpid())
+	var hosts []string
+	for _, p := range descendants {
+		if p.Name == "dockerd" || p.Name == "podman" {
+			hosts = append(hosts, commandHosts(proc.Arguments(p.PID))...)
+		}
+	}
+	// Unix sockets come first, as they need no certificate.
+	slices.SortStableFunc(hosts, func(a, b string) int { return strings.Compare(b[:3], a[:3]) })
+	var listeners []int
+	for _, host := range slices.Concat(usualSockets(env), hosts, []string{cmp.Or(env.Get("DOCKER_HOST"), "unix://")}) {
+		e, err := parseHost(strings.Replace(host, "//0.0.0.0", "//localhost", 1), env)
+		if name, _, _ := net.SplitHostPort(e.address); err != nil || e.network == "tcp" && name != "localhost" && !net.ParseIP(name).IsLoopback() {
+			continue
+		}
+		if pid := e.listenerAmong(ctx, descendants); pid != 0 && !slices.Contains(listeners, pid) {
+			own, listeners = append(own, e), append(listeners, pid)
+		}
+	}
+	return own
+}
+
+// listenerAmong returns the one of some processes that is behind the socket, or 0.
+func (e endpoint) listenerAmong(ctx context.Context, processes []proc.Process) int {
 	conn, err := e.dial(ctx)
 	if err != nil {
-		return false
+		return 0
 	}
 	defer conn.Close()
+
 	var holds func(pid int) bool
 	switch conn := conn.(type) {
 	case *net.UnixConn:
@@ -53,12 +84,12 @@ func (e *engine) startedHere(ctx context.Context) bool {
 		remote, _ := conn.RemoteAddr().(*net.TCPAddr)
 		holds = proc.Listens(remote.AddrPort())
 	}
-	for _, p := range proc.Launched() {
+	for _, p := range processes {
 		if holds(p.PID) {
-			return true
+			return p.PID
 		}
 	}
-	return false
+	return 0
 }
 
 // peerPID returns the process that listens, or 0 if it is outside our PID namespace.

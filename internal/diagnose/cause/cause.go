@@ -31,6 +31,8 @@ const (
 	WebSocketBlocked      Reason = "WebSocketBlocked"
 	AlreadyConnected      Reason = "AlreadyConnected"
 	AgentCrashed          Reason = "AgentCrashed"
+	DependencyNotReady    Reason = "DependencyNotReady"
+	StartHookFailed       Reason = "StartHookFailed"
 )
 
 // Reasons lists every reason.
@@ -38,7 +40,7 @@ func Reasons() []Reason {
 	return []Reason{
 		Finished, Terminated, InvalidConfig, WorkDirUnusable, IncompatibleAgent, UnknownAgent, BadSecret,
 		HostNotFound, Unreachable, ControllerUnavailable, ListenerNotFound, UnexpectedResponse,
-		UntrustedCertificate, WebSocketBlocked, AlreadyConnected, AgentCrashed,
+		UntrustedCertificate, WebSocketBlocked, AlreadyConnected, AgentCrashed, DependencyNotReady, StartHookFailed,
 	}
 }
 
@@ -100,7 +102,7 @@ func (c Cause) ExitCode() int {
 		return 0
 	case c.Reason == Terminated || c.Reason == AgentCrashed:
 		return max(c.Status, 1)
-	case c.Immediate() || c.Reason == IncompatibleAgent:
+	case c.Immediate() || c.Reason == IncompatibleAgent || c.Reason == StartHookFailed:
 		return ExitConfig
 	case c.Refused():
 		return ExitRefused

@@ -11,12 +11,14 @@ import (
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/waits"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cleanup/hooks"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cleanup/kind"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 	"github.com/jnlp-launcher/jnlp-launcher/preflight"
 	"github.com/jnlp-launcher/jnlp-launcher/signals"
@@ -43,10 +45,22 @@ func Run(in *signals.Init, args []string, env config.Env) Result {
 	first.Took = time.Since(began)
 
 	var network preflight.Report
-	optional := make(preflight.Report, 3)
+	checks := []func(context.Context) preflight.Check{c.hooks, c.docker, c.deletion}
+	if len(settings.WaitFor) > 0 {
+		checks = append(checks, c.waits)
+	}
+	if listing := hooks.ListStart(&settings); len(listing.Hooks)+len(listing.Faults)+len(listing.Skipped) > 0 {
+		checks = append(checks, func(context.Context) preflight.Check {
+			return listed("start hooks", listing, "LAUNCHER_START_HOOKS_DIR", settings.StartHooksDir)
+		})
+	}
+	if settings.DrainTimeout > 0 {
+		checks = append(checks, c.draining)
+	}
+	optional := make(preflight.Report, len(checks))
 	var running sync.WaitGroup
 	running.Go(func() { network = preflight.Network(ctx, c.agent) })
-	for i, check := range []func(context.Context) preflight.Check{c.hooks, c.docker, c.deletion} {
+	for i, check := range checks {
 		running.Go(func() {
 			began := time.Now()
 			optional[i] = check(ctx)
@@ -78,8 +92,10 @@ func (c checker) configuration(problems []cause.Problem, besideAgent bool) prefl
 }
 
 func (c checker) hooks(context.Context) preflight.Check {
-	const name = "hooks"
-	listing := hooks.List(&c.settings)
+	return listed("hooks", hooks.List(&c.settings), "LAUNCHER_HOOKS_DIR", c.settings.HooksDir)
+}
+
+func listed(name string, listing hooks.Listing, variable, dirs string) preflight.Check {
 	troubles := slices.Concat(listing.Faults, listing.Skipped)
 	var names []string
 	for _, hook := range listing.Hooks {
@@ -88,9 +104,9 @@ func (c checker) hooks(context.Context) preflight.Check {
 			troubles = append(troubles, fmt.Sprintf("%s needs %s, which this container does not have", hook.Name, missing))
 		}
 	}
-	found := cmp.Or(strings.Join(names, ", "), "none in "+c.settings.HooksDir)
+	found := cmp.Or(strings.Join(names, ", "), "none in "+dirs)
 	if len(troubles) > 0 {
-		return warn(name, found+"; "+strings.Join(troubles, "; "), "correct the files, or LAUNCHER_HOOKS_DIR")
+		return warn(name, found+"; "+strings.Join(troubles, "; "), "correct the files, or "+variable)
 	}
 	return preflight.Check{Name: name, Outcome: preflight.Passed, Detail: found}
 }
@@ -127,18 +143,49 @@ func (c checker) deletion(ctx context.Context) preflight.Check {
 	if c.settings.SelfDelete == config.DeleteNever {
 		return preflight.Check{Name: name, Outcome: preflight.Skipped, Detail: "LAUNCHER_SELF_DELETE is never"}
 	}
-	client, err := c.account.Client()
-	var pod *kube.PodObject
-	if err == nil {
-		pod, err = client.DryRun(ctx)
-	}
+	pod, err := c.pod(ctx)
 	if err != nil {
 		return warn(name, "this container cannot delete the pod: "+err.Error(), kube.Hint(err))
 	}
 	_, container := proc.Kubelet(proc.Mounts())
 	typical := policy.Failure{Container: container, Cause: cause.Cause{Reason: cause.Unreachable}}
 	if why := policy.Protected(pod, c.settings.SelfDelete, typical); why != "" {
-		return warn(name, fmt.Sprintf("%s would be kept: %s", client.Pod, why), policy.ProtectedHint)
+		return warn(name, fmt.Sprintf("%s would be kept: %s", c.account.Pod(), why), policy.ProtectedHint)
 	}
-	return preflight.Check{Name: name, Outcome: preflight.Passed, Detail: client.Pod.String() + " may delete itself (dry run)"}
+	return preflight.Check{Name: name, Outcome: preflight.Passed, Detail: c.account.Pod().String() + " may delete itself (dry run)"}
+}
+
+func (c checker) pod(ctx context.Context) (*kube.PodObject, error) {
+	client, err := c.account.Client()
+	if err != nil {
+		return nil, err
+	}
+	return client.DryRun(ctx)
+}
+
+func (c checker) waits(ctx context.Context) preflight.Check {
+	const name = "waits"
+	waiter := waits.Waiter{Dependencies: c.settings.WaitFor, Env: c.env, Certificates: c.agent.Certificates, Store: state.At(c.settings.StateDir)}
+	if failure := waiter.Once(ctx); failure.Failed() {
+		return preflight.Check{Name: name, Outcome: preflight.Failed, Cause: failure}
+	}
+	return preflight.Check{Name: name, Outcome: preflight.Passed, Detail: "all of LAUNCHER_WAIT_FOR is up"}
+}
+
+func (c checker) draining(ctx context.Context) preflight.Check {
+	const name = "draining"
+	pod, err := c.pod(ctx)
+	if err != nil || pod.Spec.TerminationGracePeriodSeconds == nil {
+		return preflight.Check{Name: name, Outcome: preflight.Inconclusive, Detail: "this container cannot read the pod's grace period"}
+	}
+	drain, shutdown := time.Duration(c.settings.DrainTimeout), time.Duration(c.settings.ShutdownTimeout)
+	grace := time.Duration(*pod.Spec.TerminationGracePeriodSeconds) * time.Second
+	hint := fmt.Sprintf("set the pod's terminationGracePeriodSeconds to %.0f: LAUNCHER_DRAIN_TIMEOUT and LAUNCHER_SHUTDOWN_TIMEOUT together", (drain + shutdown).Seconds())
+	switch left := grace - shutdown; {
+	case left <= 0:
+		return warn(name, fmt.Sprintf("the pod's grace period of %s leaves no time to drain", grace), hint)
+	case left < drain:
+		return warn(name, fmt.Sprintf("the pod's grace period of %s leaves only %s to drain", grace, left), hint)
+	}
+	return preflight.Check{Name: name, Outcome: preflight.Passed, Detail: fmt.Sprintf("a build gets %s after SIGTERM", drain)}
 }

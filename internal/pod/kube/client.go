@@ -25,11 +25,16 @@ const answerLimit = 4 << 20
 
 // HintedError is an error that the user can remove.
 type HintedError struct {
-	Message, Hint string
+	Err  error
+	Hint string
 }
 
 func (o *HintedError) Error() string {
-	return o.Message
+	return o.Err.Error()
+}
+
+func (o *HintedError) Unwrap() error {
+	return o.Err
 }
 
 // Hint returns the fix for an error of this package, if it has one.
@@ -42,8 +47,9 @@ func Hint(err error) string {
 
 // Client acts on one pod, as that pod.
 type Client struct {
-	Pod  Pod
-	rest *rest.RESTClient
+	Pod     Pod
+	rest    *rest.RESTClient
+	account Account
 }
 
 // Client prepares requests to KUBERNETES_SERVICE_HOST. It reads no kubeconfig,
@@ -53,23 +59,23 @@ func (a Account) Client() (*Client, error) {
 	token, err := a.read("token")
 	switch {
 	case host == "":
-		return nil, &HintedError{"KUBERNETES_SERVICE_HOST is not set", "outside Kubernetes, set LAUNCHER_SELF_DELETE=never"}
+		return nil, &HintedError{errors.New("KUBERNETES_SERVICE_HOST is not set"), "outside Kubernetes, set LAUNCHER_SELF_DELETE=never"}
 	case token == "":
 		return nil, &HintedError{
-			fmt.Sprintf("there is no service account token in %s: %v", a.Dir, cmp.Or(err, errors.New("the file is empty"))),
+			fmt.Errorf("there is no service account token in %s: %w", a.Dir, cmp.Or(err, errors.New("the file is empty"))),
 			"mount a token into this container or into a sidecar's, or set LAUNCHER_SELF_DELETE=never",
 		}
 	case pod.Name == "" || pod.Namespace == "":
-		return nil, &HintedError{"the token does not name this pod", "set POD_NAME, POD_NAMESPACE and POD_UID through the downward API"}
+		return nil, &HintedError{errors.New("the token does not name this pod"), "set POD_NAME, POD_NAMESPACE and POD_UID through the downward API"}
 	}
 	server := &url.URL{Scheme: "https", Host: net.JoinHostPort(host, cmp.Or(a.Env.Get("KUBERNETES_SERVICE_PORT"), "443"))}
 	transport, err := rest.TransportFor(&rest.Config{
-		Host: server.String(), BearerToken: token, UserAgent: "jnlp-launcher",
+		Host: server.String(), UserAgent: "jnlp-launcher",
 		TLSClientConfig: rest.TLSClientConfig{CAFile: filepath.Join(a.Dir, "ca.crt"), NextProtos: []string{"http/1.1"}},
 		Proxy:           func(*http.Request) (*url.URL, error) { return nil, nil }, //nolint:nilnil // that means no proxy
 	})
 	if err != nil {
-		return nil, &HintedError{fmt.Sprintf("cannot use ca.crt in %s: %v", a.Dir, files.WithoutPath(err)), "project the ConfigMap kube-root-ca.crt beside the token"}
+		return nil, &HintedError{fmt.Errorf("cannot use ca.crt in %s: %w", a.Dir, files.WithoutPath(err)), "project the ConfigMap kube-root-ca.crt beside the token"}
 	}
 	// Without a client of its own, rest follows redirects, and takes the token along.
 	client, err := rest.NewRESTClient(server, "/api/v1", rest.ClientContentConfig{}, nil, &http.Client{
@@ -79,7 +85,7 @@ func (a Account) Client() (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a client for %s: %w", server, err)
 	}
-	return &Client{Pod: pod, rest: client}, nil
+	return &Client{Pod: pod, rest: client, account: a}, nil
 }
 
 // bounded limits each answer, and drops the warnings that rest would print.
@@ -128,7 +134,11 @@ func send[Body deleteOptions | event](ctx context.Context, c *Client, request *r
 	if err != nil {
 		return nil, err
 	}
-	answer, err := request.Namespace(c.Pod.Namespace).SetHeader("Content-Type", "application/json").Body(encoded).MaxRetries(0).DoRaw(ctx)
+	token, err := c.account.read("token") // the kubelet replaces it, and a drain may outlast the old one
+	if err != nil {
+		return nil, err
+	}
+	answer, err := request.Namespace(c.Pod.Namespace).SetHeader("Authorization", "Bearer "+token).SetHeader("Content-Type", "application/json").Body(encoded).MaxRetries(0).DoRaw(ctx)
 	failed, answered := errors.AsType[*apierrors.StatusError](err)
 	if !answered {
 		return answer, err

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/retry"
 )
 
@@ -38,7 +39,29 @@ type deleteOptions struct {
 // DryRun returns the pod, by one dry run of its deletion. So it needs no
 // permission to read pods, and it shows whether the pod may delete itself.
 func (c *Client) DryRun(ctx context.Context) (*PodObject, error) {
-	answer, err := c.delete(ctx, types.UID(c.Pod.UID), metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}})
+	return c.dryRun(ctx, nil)
+}
+
+// WhySignalled asks whether the pod is being deleted. A pod that is terminating
+// keeps its own grace period, and any other echoes the one in the request.
+func (c *Client) WhySignalled(ctx context.Context) (state.Answer, *PodObject, error) {
+	const echo = 9999999
+	answer := state.Answer{Status: state.NotTerminating, AskedAt: time.Now()}
+	pod, err := c.dryRun(ctx, new(int64(echo)))
+	if errors.Is(err, ErrGone) || codeOf(err) == http.StatusUnauthorized {
+		answer.Status = state.Gone
+		return answer, nil, nil
+	} else if err != nil {
+		return state.Answer{}, nil, err
+	}
+	if grace, deadline := pod.Metadata.DeletionGracePeriodSeconds, pod.Metadata.DeletionTimestamp; grace != nil && *grace != echo && deadline != nil {
+		answer.Status, answer.Deadline, answer.Grace = state.Terminating, deadline.Time, time.Duration(*grace)*time.Second
+	}
+	return answer, pod, nil
+}
+
+func (c *Client) dryRun(ctx context.Context, grace *int64) (*PodObject, error) {
+	answer, err := c.delete(ctx, types.UID(c.Pod.UID), metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}, GracePeriodSeconds: grace})
 	if err != nil {
 		return nil, err
 	}
@@ -84,12 +107,12 @@ func (c *Client) delete(ctx context.Context, uid types.UID, options metav1.Delet
 	case http.StatusNotFound, http.StatusConflict:
 		return nil, ErrGone
 	case http.StatusUnauthorized:
-		return nil, &HintedError{err.Error(), "a token ends with its pod, so the pod may be gone already; otherwise project a token for the API server's own audience"}
+		return nil, &HintedError{err, "a token ends with its pod, so the pod may be gone already; otherwise project a token for the API server's own audience"}
 	case http.StatusForbidden:
-		return nil, &HintedError{err.Error(), "give the pod a service account that may delete pods, as deploy/ does, or set LAUNCHER_SELF_DELETE=never"}
+		return nil, &HintedError{err, "give the pod a service account that may delete pods, as deploy/ does, or set LAUNCHER_SELF_DELETE=never"}
 	}
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return nil, &HintedError{err.Error(), "ca.crt in LAUNCHER_SERVICE_ACCOUNT_DIR must be the cluster's own"}
+		return nil, &HintedError{err, "ca.crt in LAUNCHER_SERVICE_ACCOUNT_DIR must be the cluster's own"}
 	}
 	return answer, err
 }

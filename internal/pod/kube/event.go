@@ -74,7 +74,7 @@ func (c *Client) post(ctx context.Context, id string, failure cause.Cause) error
 	case http.StatusConflict:
 		return nil
 	case http.StatusForbidden:
-		return &HintedError{err.Error(), "give the pod a service account that may create events, as deploy/ does"}
+		return &HintedError{err, "give the pod a service account that may create events, as deploy/ does"}
 	}
 	return err
 }

@@ -18,6 +18,15 @@ type Budget struct {
 	Total time.Duration
 }
 
+// NewBudget starts a shutdown. podDeadline is when the kubelet sends SIGKILL, or zero if that is not known.
+func NewBudget(now time.Time, timeout time.Duration, podDeadline time.Time) Budget {
+	const leastGrace = 2 * time.Second // the kubelet never gives less
+	if !podDeadline.IsZero() {
+		timeout = min(timeout, max(podDeadline.Sub(now), leastGrace))
+	}
+	return Budget{Start: now, Total: timeout}
+}
+
 // PeersStart is when a launcher that is still working counts as not shutting
 // down. The kubelet signals a pod's containers together.
 func (b Budget) PeersStart() time.Time {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -50,6 +49,11 @@ func (m *Member) ID() string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return fmt.Sprintf("%016x", m.id)
+}
+
+// SameLauncher reports whether two IDs are one launcher's, which may have made its file again.
+func SameLauncher(a, b string) bool {
+	return len(a) == len(b) && a[:len(a)/2] == b[:len(b)/2]
 }
 
 // Join publishes the entry, unless its file is in place. It also prunes the files of dead launchers.
@@ -138,7 +142,7 @@ func (m *Member) Save() bool {
 
 func (m *Member) write(file *os.File) error {
 	m.mu.Lock()
-	data, err := json.Marshal(m.record)
+	data, err := json.Marshal(m.record.store())
 	m.mu.Unlock()
 	if err == nil {
 		_, err = file.WriteAt(append(data, bytes.Repeat([]byte{' '}, max(recordSize-len(data), 0))...), 0)
@@ -148,8 +152,8 @@ func (m *Member) write(file *os.File) error {
 
 // Others lists the pod's other launchers.
 func (m *Member) Others() []Peer {
-	own := m.ID()[:8]
-	return slices.DeleteFunc(m.store.Peers(), func(p Peer) bool { return strings.HasPrefix(p.ID, own) })
+	own := m.ID()
+	return slices.DeleteFunc(m.store.Peers(), func(p Peer) bool { return SameLauncher(p.ID, own) })
 }
 
 // Leave saves the record and releases the lock. Unless there was a failure,

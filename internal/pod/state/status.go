@@ -12,6 +12,9 @@ func (s *Store) Status() (line string, connected bool) {
 		case p.Role != Agent || alive && !p.Alive:
 			continue
 		case p.Working() && p.Link == Connected:
+			if p.Draining {
+				return string(Connected) + ", and draining", true
+			}
 			return string(Connected), true
 		case !p.Readable:
 			line = "unknown: the agent's state cannot be read"

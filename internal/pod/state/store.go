@@ -14,15 +14,9 @@ import (
 	"os"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
-	"time"
-	"unicode"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
 )
 
 const (
@@ -31,62 +25,6 @@ const (
 	keptDead  = 8
 	wordLimit = 64
 )
-
-// Role is the command that a launcher runs.
-type Role string
-
-// The roles.
-const (
-	Agent   Role = "agent"
-	Sidecar Role = "sidecar"
-)
-
-// Phase is how far a launcher's shutdown has come.
-type Phase int
-
-// The phases, in order. The numbers are stored.
-const (
-	Running Phase = iota
-	Cleaning
-	HooksDone
-	Cleaned
-)
-
-// Link is the state of an agent's connection.
-type Link string
-
-// The states of a connection.
-const (
-	Connecting   Link = "connecting"
-	Connected    Link = "connected"
-	Reconnecting Link = "reconnecting"
-)
-
-// Record is what a launcher tells the others. A pod's launchers may be of
-// different releases, so fields may be added but never changed.
-type Record struct {
-	Phase Phase `json:"phase"`
-	// SelfDelete and KindCleanup are empty in a sidecar that follows the agent.
-	SelfDelete  config.SelfDelete  `json:"selfDelete,omitempty"`
-	KindCleanup config.KindCleanup `json:"kindCleanup,omitempty"`
-	HasToken    bool               `json:"hasToken,omitempty"`
-
-	// Container is the launcher's, if the kubelet's mounts tell its name.
-	Container string `json:"container,omitempty"`
-
-	Link        Link        `json:"link,omitempty"`
-	MemoryLimit int64       `json:"memoryLimit,omitempty"`
-	Verdict     cause.Cause `json:"verdict,omitzero"`
-
-	// Standing is why the agent is not connected. Overdue is set once that needs an Event.
-	Standing cause.Cause `json:"standing,omitzero"`
-	Overdue  bool        `json:"overdue,omitempty"`
-	// HoldOnFailure is the agent's setting, and Holding is set while it waits for that.
-	HoldOnFailure time.Duration `json:"holdOnFailure,omitempty"`
-	Holding       bool          `json:"holding,omitempty"`
-	// Variables say where the agent connects, for the check command. They hold no secret.
-	Variables config.Env `json:"variables,omitempty"`
-}
 
 // Peer is a launcher as its file shows it.
 type Peer struct {
@@ -226,18 +164,10 @@ func lock(file *os.File, noWait int) bool {
 func (p *Peer) read(file *os.File) {
 	// A living launcher's write may be half done, so it gets a second look.
 	for range 2 {
-		var record Record
+		var record stored
 		if json.NewDecoder(io.NewSectionReader(file, 0, recordLimit)).Decode(&record) == nil && record.valid() {
-			p.Record, p.Readable = record, true
+			p.Record, p.Readable = record.load(), true
 			return
 		}
 	}
-}
-
-// valid accepts the reasons and links of a later release, as long as they are plain words.
-func (r Record) valid() bool {
-	word := func(s string) bool {
-		return len(s) <= wordLimit && !strings.ContainsFunc(s, func(c rune) bool { return c != '-' && !unicode.IsLetter(c) && !unicode.IsDigit(c) })
-	}
-	return r.Phase >= Running && 0 <= r.Verdict.Status && r.Verdict.Status <= 255 && word(string(r.Verdict.Reason)) && word(string(r.Standing.Reason)) && word(string(r.Link))
 }

@@ -79,8 +79,7 @@ func AgentEnviron() []string {
 			continue
 		}
 		environ, err := os.ReadFile(fmt.Sprintf("/proc/%d/environ", p.PID))
-		command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", p.PID))
-		if args := strings.Split(string(command), "\x00"); err == nil && len(args) > 1 && args[1] == "" { // an agent blanks its arguments
+		if args := Arguments(p.PID); err == nil && len(args) > 1 && args[1] == "" { // an agent blanks its arguments
 			return strings.Split(string(environ), "\x00")
 		}
 	}

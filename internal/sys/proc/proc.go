@@ -68,3 +68,9 @@ func Descendants(root int) []Process {
 	}
 	return found
 }
+
+// Arguments returns a process's command line, and an empty word after it.
+func Arguments(pid int) []string {
+	command, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
+	return strings.Split(string(command), "\x00")
+}
