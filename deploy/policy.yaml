@@ -16,12 +16,13 @@ spec:
         operations: [DELETE]
         resources: [pods]
   matchConditions:
-    # An administrator's wildcard has the marker too, but also a verb that no Role names.
-    - name: holds-the-marker
+    # RBAC does not say which Role has allowed a deletion. But an account that may
+    # also create pods or delete them all, as with "edit", has had that right before.
+    - name: holds-only-the-marker
       expression: >-
         request.userInfo.username.startsWith('system:serviceaccount:') &&
         authorizer.group('jnlp-launcher').resource('pods').namespace(request.namespace).check('own-only').allowed() &&
-        !authorizer.group('jnlp-launcher').resource('pods').namespace(request.namespace).check('wildcard').allowed()
+        !['create', 'deletecollection'].exists(verb, authorizer.group('').resource('pods').namespace(request.namespace).check(verb).allowed())
   validations:
     - expression: >-
         request.userInfo.?extra[?'authentication.kubernetes.io/pod-name'].orValue([]) == [oldObject.metadata.name] &&

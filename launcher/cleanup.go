@@ -9,13 +9,10 @@ import (
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cleanup/hooks"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/cleanup/kind"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/retry"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
 const (
@@ -70,48 +67,6 @@ func (s *shutdown) runHooks(ctx context.Context) bool {
 	failed := hooks.Runner{Init: s.init, Log: s.log, Settings: &s.settings, Env: env}.Run(ctx, string(cmp.Or(s.cause.Reason, requested)))
 	s.summary.hooksFailed.Add(int64(failed))
 	return failed == 0
-}
-
-func (s *shutdown) removeClusters(parent context.Context, hooksEnded <-chan struct{}) bool {
-	ctx, cancel := context.WithDeadline(parent, s.budget.Cleanup())
-	defer cancel()
-	switch s.plan(nil).Clusters {
-	case config.KindOff:
-		return true
-	case config.KindAfterHooks:
-		if <-hooksEnded; s.role != policy.Cleanup {
-			s.awaitPeers(ctx, state.HooksDone)
-		}
-		if s.plan(nil).Clusters == config.KindOff { // a new agent may have started
-			return true
-		}
-		ctx, cancel = context.WithDeadline(parent, s.budget.LateRemoval())
-		defer cancel()
-	}
-	began, ok := time.Now(), true
-	remover := kind.Remover{Env: s.env, Command: s.command, Named: s.settings.KindClusters, Account: s.account}
-	for _, f := range remover.Remove(ctx) {
-		s.logRemoval(f, time.Since(began).Round(time.Millisecond))
-		ok = ok && f.Err == nil
-	}
-	return ok
-}
-
-func (s *shutdown) logRemoval(f kind.Finding, took time.Duration) {
-	switch {
-	case len(f.Left) == 0:
-	case f.Unproven != "":
-		s.log.Warn().Hint(kind.UnprovenHint).Str("pod", s.account.Pod().Name).Str("daemon", f.Daemon).Int("clustersLeft", len(f.Left)).Msgf("leaving %s on %s, which is not proven to be this pod's: %s", kind.Describe(f.Left), f.Daemon, f.Unproven)
-	default:
-		s.log.Info().Str("daemon", f.Daemon).Msgf("leaving %s on %s: not in LAUNCHER_KIND_CLUSTERS", kind.Describe(f.Left), f.Daemon)
-	}
-	if f.Err != nil {
-		s.log.Warn().Hint(kind.FailureHint).Str("pod", s.account.Pod().Name).Str("daemon", f.Daemon).Int("clustersLeft", len(f.Ours)).Msg(f.Err.Error())
-	} else if f.Nodes > 0 {
-		s.summary.nodesRemoved.Add(int64(f.Nodes))
-		s.log.Info().Str("daemon", f.Daemon).Int("nodes", f.Nodes).Seconds("seconds", took).
-			Msgf("removed %s with %s in %s", kind.Describe(f.Ours), text.Count(f.Nodes, "node"), took)
-	}
 }
 
 // awaitPeers waits until the launchers that are shutting down have reached a phase.

@@ -45,6 +45,7 @@ type launcher struct {
 	// a pod that another one runs.
 	visitor bool
 
+	alone   sync.Once
 	events  eventPoster
 	memory  memoryWatch
 	summary summary

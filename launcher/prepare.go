@@ -21,7 +21,7 @@ func (s *supervisor) pending(c cause.Cause) {
 }
 
 func (s *supervisor) waitForDependencies() {
-	waiter := waits.Waiter{Dependencies: s.settings.WaitFor, Env: s.env, Certificates: s.agent.Certificates, Store: s.store}
+	waiter := waits.Waiter{Dependencies: s.settings.WaitFor, Env: s.env, Certificates: s.agent.Load().Certificates, Store: s.store}
 	began := time.Now()
 	if !waiter.Wait(s.watching, s.pending) {
 		return

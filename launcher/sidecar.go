@@ -1,10 +1,13 @@
 package launcher
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"runtime"
+	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
@@ -17,6 +20,15 @@ import (
 // Sidecar is PID 1 of a container beside the agent's. It runs command, if there
 // is one, waits for the pod's end, cleans up, and returns the exit code.
 func Sidecar(command, environ []string) int {
+	return runSidecar(command, nil, environ)
+}
+
+// Sleep is a Sidecar without a command that also ends after a time, with 0, as sleep does.
+func Sleep(duration time.Duration, environ []string) int {
+	return runSidecar(nil, time.After(duration), environ)
+}
+
+func runSidecar(command []string, slept <-chan time.Time, environ []string) int {
 	l := newLauncher(policy.Sidecar, environ)
 	own := l.explicitChoices()
 	l.enterPod(state.Sidecar, state.Record{SelfDelete: own.SelfDelete, KindCleanup: own.KindCleanup, HasToken: l.hasToken()})
@@ -27,13 +39,13 @@ func Sidecar(command, environ []string) int {
 	}
 	if end.misconfigured = end.cause.Failed(); !end.misconfigured {
 		l.log.Info().Msg("waiting for the pod's end")
-		l.awaitEnd(&end)
+		l.awaitEnd(&end, slept)
 	}
 	return l.shutDown(end)
 }
 
 // awaitEnd waits for a signal, for the command's exit, or for an agent's failure, and fills in the cause.
-func (l *launcher) awaitEnd(end *ending) {
+func (l *launcher) awaitEnd(end *ending, slept <-chan time.Time) {
 	watching, done := context.WithCancel(l.init.Context())
 	defer done()
 	failed := make(chan cause.Cause, 1)
@@ -43,6 +55,9 @@ func (l *launcher) awaitEnd(end *ending) {
 			go l.announceDaemon(watching)
 		}
 	} else {
+		if !l.visitor {
+			l.logAlone("there is no state directory")
+		}
 		go l.keepHouse(func() error { return nil })
 	}
 	var exited <-chan struct{}
@@ -55,6 +70,8 @@ func (l *launcher) awaitEnd(end *ending) {
 		status, _ := end.child.Status()
 		end.status = &status
 		end.cause = cause.Cause{Reason: cause.Finished, Message: fmt.Sprintf("%s exited with status %d", end.command[0], status)}
+	case <-slept:
+		end.cause = cause.Cause{Reason: cause.Finished, Message: "the sidecar's time has passed"}
 	case <-watching.Done():
 	}
 	if l.init.Signal() != 0 {
@@ -64,6 +81,8 @@ func (l *launcher) awaitEnd(end *ending) {
 }
 
 func (l *launcher) startCommand(command []string) (*signals.Child, cause.Cause) {
+	env := maps.Clone(l.env)
+	env["TINI_SUBREAPER"] = cmp.Or(env["TINI_SUBREAPER"], "1") // docker-init, in the dind image, warns that it is not PID 1
 	path, err := proc.LookPath(command[0])
 	var child *signals.Child
 	if err == nil {
@@ -71,7 +90,7 @@ func (l *launcher) startCommand(command []string) (*signals.Child, cause.Cause) 
 		go func() {
 			defer close(started)
 			child, err = l.init.StartContext(l.init.Context(), signals.Command{
-				Path: path, Args: l.nest(command), Env: l.env.Pairs(), Files: []*os.File{os.Stdin, os.Stdout, os.Stderr}, Main: true,
+				Path: path, Args: l.nest(command), Env: env.Pairs(), Files: []*os.File{os.Stdin, os.Stdout, os.Stderr}, Main: true,
 			})
 		}()
 		<-started

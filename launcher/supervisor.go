@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -41,9 +42,11 @@ type progress struct {
 // supervisor carries out what the machine decides, and tells it what happens.
 type supervisor struct {
 	*launcher
-	agent   *spec.Agent
-	machine *supervise.Machine
-	events  chan event
+	// agent changes if the controller's jar is fetched. needsJar is set until then.
+	agent    atomic.Pointer[spec.Agent]
+	needsJar atomic.Bool
+	machine  *supervise.Machine
+	events   chan event
 	// watching ends with the verdict.
 	watching    context.Context
 	cancelCheck context.CancelFunc
@@ -51,6 +54,7 @@ type supervisor struct {
 	jvm        *jvm.Process
 	connection *jvm.Connection
 	command    *spec.Command
+	commandFor *spec.Agent
 	archive    func() []string
 
 	shown             progress
@@ -74,8 +78,8 @@ func newSupervisor(l *launcher, agent *spec.Agent) *supervisor {
 	}
 	limits.Refusal, limits.RefusalConnected = settings.Refusal()
 	pauses := retry.Backoff(time.Duration(settings.BackoffInitial), time.Duration(settings.BackoffMax))
-	return &supervisor{
-		launcher: l, agent: agent, machine: supervise.New(time.Now(), limits, pauses),
+	s := &supervisor{
+		launcher: l, machine: supervise.New(time.Now(), limits, pauses),
 		events: make(chan event), cancelCheck: func() {}, connection: &jvm.Connection{}, shown: progress{link: state.Connecting},
 		archive: sync.OnceValue(func() []string {
 			options, why := archive.Options(agent.Java)
@@ -85,6 +89,9 @@ func newSupervisor(l *launcher, agent *spec.Agent) *supervisor {
 			return options
 		}),
 	}
+	s.agent.Store(agent)
+	s.commandFor = agent
+	return s
 }
 
 // run follows the agent to its verdict.
@@ -154,9 +161,13 @@ func (s *supervisor) do(action supervise.Action) {
 	case supervise.Diagnose:
 		secretWorked := s.machine.Link() == state.Reconnecting
 		s.check(action.ID, func(ctx context.Context) cause.Cause {
-			return preflight.Diagnose(ctx, s.agent, c, bool(s.settings.Preflight), secretWorked)
+			return preflight.Diagnose(ctx, s.agent.Load(), c, bool(s.settings.Preflight), secretWorked)
 		})
 	case supervise.Trial:
+		if s.needsJar.Load() { // Java could not do better
+			s.handle(supervise.Event{Kind: supervise.StartFailed, Cause: c})
+			return
+		}
 		s.log.Info().Msg("preflight still fails, so Java gets a trial")
 		s.startJVM()
 	case supervise.Start:
@@ -207,17 +218,32 @@ func (s *supervisor) check(id int, run func(context.Context) cause.Cause) {
 	}()
 }
 
+// probe runs preflight, and fetches the controller's jar if that is needed and allowed.
 func (s *supervisor) probe(ctx context.Context) cause.Cause {
-	report := preflight.Local(s.agent)
+	if !s.needsJar.Load() {
+		report := s.preflight(ctx)
+		if !bool(s.settings.FetchJar) || !report.NeedsJar() {
+			return report.Failure()
+		}
+		s.needsJar.Store(true)
+	}
+	if failure := s.fetchJar(ctx); failure.Failed() {
+		return failure
+	}
+	return s.preflight(ctx).Failure()
+}
+
+func (s *supervisor) preflight(ctx context.Context) preflight.Report {
+	report := preflight.Local(s.agent.Load())
 	if bool(s.settings.Preflight) && !report.Failure().Failed() {
-		report = append(report, preflight.Network(ctx, s.agent)...)
+		report = append(report, preflight.Network(ctx, s.agent.Load())...)
 	}
 	for _, check := range report {
 		if ctx.Err() == nil { // otherwise it was cut short, and found nothing
 			s.log.Debug().Msgf("preflight: %s: %s: %s%s", check.Name, check.Outcome, check.Detail, check.Cause.Message)
 		}
 	}
-	return report.Failure()
+	return report
 }
 
 // report shows why the agent is not connected, in the log and to the status command.
@@ -249,6 +275,6 @@ func (s *supervisor) connected(preflight cause.Cause) {
 	if preflight.Failed() {
 		s.log.Warn().Hint("LAUNCHER_PREFLIGHT=false saves the wait").Msg("Java has connected, although preflight fails: " + preflight.Message)
 	}
-	s.log.Info().Str("agent", s.agent.Name.Value).Msgf("agent %q is connected", s.agent.Name.Value)
+	s.log.Info().Str("agent", s.summary.agent).Msgf("agent %q is connected", s.summary.agent)
 	go debug.FreeOSMemory() // from here on it only waits
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/retry"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 )
 
 // A sidecar looks for the agent at these intervals until it has found it. It
@@ -88,13 +89,22 @@ func (l *launcher) nextAgent(ctx context.Context) (state.Peer, bool) {
 	for pauses := retry.Backoff(firstPoll, lastPoll); ctx.Err() == nil; retry.Sleep(ctx, pauses.NextBackOff()) {
 		// The work directory may appear later, and is not a sidecar's to create.
 		if err := l.member.Join(); err != nil {
-			l.log.Debug().Msgf("working alone: %v", err)
+			l.logAlone(err.Error())
+		} else if l.container() != "" && !proc.OnVolume(l.settings.StateDir, proc.Mounts()) {
+			l.logAlone(l.settings.StateDir + " is not on a volume")
 		}
 		if agents := l.tracker.Load().Agents(l.store.Peers()); len(agents) > 0 {
 			return agents[0], true
 		}
 	}
 	return state.Peer{}, false
+}
+
+// logAlone says once that a sidecar cannot see the agent.
+func (l *launcher) logAlone(why string) {
+	l.alone.Do(func() {
+		l.log.Info().Hint("to follow the agent, it needs LAUNCHER_STATE_DIR on a volume that both mount").Msg("this sidecar works alone: " + why)
+	})
 }
 
 // agentFailure returns the failure for which the policy would end the pod now, and the peers that it saw.

@@ -57,7 +57,7 @@ func (p prober) get(ctx context.Context, r request) (response, error) {
 			return answer, nil //nolint:nilerr // a redirect to nowhere is the answer
 		}
 		answer.Location = next
-		if r.route == nil || next.Scheme != page.Scheme || redirects == maxRedirects {
+		if r.route == nil || next.Scheme != page.Scheme || redirects == maxRedirects || r.page == explain.JarPage && next.Host != page.Host {
 			return answer, nil
 		}
 		if next.Host != page.Host {
@@ -97,6 +97,11 @@ func (p prober) exchange(ctx context.Context, r request, page *url.URL, answer *
 	}
 	defer got.Body.Close()
 	answer.Code, answer.header, answer.body, answer.http10 = got.StatusCode, got.Header, "", !got.ProtoAtLeast(1, 1)
+	if r.page == explain.JarPage && got.StatusCode == http.StatusOK {
+		body, err := io.ReadAll(io.LimitReader(got.Body, jarLimit+1))
+		answer.body = string(body)
+		return err
+	}
 	if got.StatusCode == http.StatusBadRequest || r.page == explain.WebSocketPage || r.page == "/" {
 		body, _ := io.ReadAll(io.LimitReader(got.Body, answerLimit)) // what arrived is evidence enough
 		answer.body = string(body)

@@ -42,9 +42,9 @@ func checkJar(java spec.Java) Check {
 		err = unix.Access(java.Jar.Value, unix.R_OK)
 	}
 	if err != nil {
-		return result("jar", began, "", explain.NoJar(java, files.WithoutPath(err).Error()))
+		return result(checkJarName, began, "", explain.NoJar(java, files.WithoutPath(err).Error()))
 	}
-	return result("jar", began, strings.TrimSpace(java.Jar.Value+" "+string(java.JarVersion())), cause.Cause{})
+	return result(checkJarName, began, strings.TrimSpace(java.Jar.Value+" "+string(java.JarVersion())), cause.Cause{})
 }
 
 func checkWorkDir(agent *spec.Agent) Check {
@@ -73,6 +73,7 @@ func unusable(dir string, mustExist bool) (trouble, hint string) {
 	if errors.Is(err, fs.ErrNotExist) && mustExist {
 		return path + " is missing, and -failIfWorkDirIsMissing is set", mount
 	}
+	closedParent := errors.Is(err, fs.ErrPermission)
 	for err != nil && path != filepath.Dir(path) {
 		path, need = filepath.Dir(path), unix.W_OK|unix.X_OK
 		info, err = os.Stat(path)
@@ -89,9 +90,12 @@ func unusable(dir string, mustExist bool) (trouble, hint string) {
 	case err == nil:
 		return "", ""
 	case errors.Is(err, unix.EACCES) && known:
+		hint = fmt.Sprintf("for a volume, set fsGroup: %d in the pod's securityContext; otherwise %s", os.Getgid(), mount)
+		if closedParent { // as /home/jenkins is in the official image, whatever is mounted below it
+			hint = fmt.Sprintf("this user cannot enter %s, so set runAsUser: %d, or give the container a workingDir outside it, such as /agent", path, owner.Uid)
+		}
 		return fmt.Sprintf("%s has owner %d:%d and mode %04o, and the agent runs as UID %d, GID %d",
-				path, owner.Uid, owner.Gid, info.Mode().Perm(), os.Getuid(), os.Getgid()),
-			fmt.Sprintf("for a volume, set fsGroup: %d in the pod's securityContext; otherwise %s", os.Getgid(), mount)
+			path, owner.Uid, owner.Gid, info.Mode().Perm(), os.Getuid(), os.Getgid()), hint
 	}
 	return fmt.Sprintf("%s: %v", path, err), mount
 }

@@ -47,6 +47,9 @@ func commands() map[string]command {
 }
 
 func runSidecar(args []string, env config.Env) int {
+	if duration, ok := config.ParseSleep(args); ok {
+		return launcher.Sleep(duration, env.Pairs())
+	}
 	switch {
 	case len(args) > 0 && args[0] == "--":
 		args = args[1:]

@@ -12,6 +12,7 @@ Usage:
   jnlp-launcher [agent options] [SECRET NAME]   check, run and supervise the agent, then clean up
   jnlp-launcher PROGRAM                         run one program in its place, such as sh
   jnlp-launcher sidecar [-- COMMAND...]         be PID 1 of any other container in the pod
+  jnlp-launcher sidecar DURATION                the same, in place of sleep
   jnlp-launcher check [--json] [agent options]  try everything once, and change nothing
   jnlp-launcher status                          exit 0 if this pod's agent is connected
   jnlp-launcher cleanup                         remove kind clusters and run the hooks now
@@ -26,6 +27,7 @@ The stock script's variables:
   JENKINS_WEB_SOCKET, JENKINS_AGENT_WORKDIR, JENKINS_DIRECT_CONNECTION, JENKINS_PROTOCOLS,
   JENKINS_INSTANCE_IDENTITY, REMOTING_OPTS, JENKINS_AGENT_FILE, JENKINS_JAVA_BIN, JAVA_HOME,
   JENKINS_JAVA_OPTS or JAVA_OPTS
+JENKINS_SECRET_FILE holds the secret, if nothing else gives it.
 
 Settings (a duration is 90, 30s, 5m or 1d; 0 turns one of the first four limits off):
 `

@@ -47,6 +47,7 @@ type Settings struct {
 	WaitFor       Dependencies `env:"WAIT_FOR" help:"what must be up before Java starts, comma-separated: docker, tcp://HOST:PORT, an http(s):// URL or an absolute path"`
 	StartHooksDir string       `env:"START_HOOKS_DIR" envDefault:"/etc/jnlp-launcher/start.d" help:"directories of hooks that run once before Java starts, colon-separated"`
 	StartTimeout  Limit        `env:"START_TIMEOUT" envDefault:"60s" help:"limit for the waits and the start hooks together; 0 is none"`
+	FetchJar      Switch       `env:"FETCH_JAR" envDefault:"false" help:"use the controller's agent.jar if the image's is missing or too old"`
 	DrainTimeout  Limit        `env:"DRAIN_TIMEOUT" envDefault:"0" help:"after SIGTERM, how long a connected agent may go on with its build"`
 
 	HooksDir        string `env:"HOOKS_DIR" envDefault:"/etc/jnlp-launcher/cleanup.d" help:"directories of cleanup hooks, colon-separated"`

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
 // The errors of this file finish the sentence "set NAME to ...".
@@ -38,6 +40,22 @@ func ParseDuration(s string) (time.Duration, error) {
 		total += d
 	}
 	return total, nil
+}
+
+// ParseSleep returns the sum of some durations, as sleep takes them. It reports whether that is what all words are.
+func ParseSleep(words []string) (total time.Duration, ok bool) {
+	for _, word := range words {
+		word = strings.ToLower(text.Value(word))
+		d, err := ParseDuration(word)
+		if number := strings.TrimRight(word, "smhd"); word == "inf" || word == "infinity" || err != nil && number != "" && strings.Trim(number, "0123456789") == "" {
+			d, err = maxDuration, nil
+		}
+		if err != nil {
+			return 0, false
+		}
+		total = min(total+d, maxDuration)
+	}
+	return total, len(words) > 0
 }
 
 // maxDuration keeps sums of durations from overflowing.

@@ -18,4 +18,6 @@ mkdir -p .tools/bin
 [ -x .tools/kubernetes/bin/kubelet ] ||
 	micromamba create -q -y -p "$PWD/.tools/kubernetes" -c conda-forge kubernetes-server=1.34.3 kubernetes-client=1.34.3
 ln -sf "$PWD"/.tools/kubernetes/bin/kube* .tools/bin/
+[ -x .tools/helm/bin/helm ] || micromamba create -q -y -p "$PWD/.tools/helm" -c conda-forge kubernetes-helm=4.2.0
+ln -sf "$PWD/.tools/helm/bin/helm" .tools/bin/
 [ -x .tools/bin/kind ] || GOBIN=$PWD/.tools/bin go install sigs.k8s.io/kind@v0.33.0

@@ -4,4 +4,4 @@
 case ${1--} in
 -*) set -- dockerd --host=unix:///var/run/docker.sock "$@" ;;
 esac
-exec dind docker-init -s -- "$@"
+exec dind docker-init -- "$@"

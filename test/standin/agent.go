@@ -23,7 +23,7 @@ func Jar(version string) []byte {
 	var jar bytes.Buffer
 	w := zip.NewWriter(&jar)
 	manifest, _ := w.Create("META-INF/MANIFEST.MF") // a buffer takes all
-	_, _ = fmt.Fprintf(manifest, "Manifest-Version: 1.0\r\nVersion: %s\r\n", version)
+	_, _ = fmt.Fprintf(manifest, "Manifest-Version: 1.0\r\nMain-Class: hudson.remoting.Launcher\r\nVersion: %s\r\n", version)
 	_ = w.Close()
 	return jar.Bytes()
 }

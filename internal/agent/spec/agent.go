@@ -77,6 +77,7 @@ func Configure(args []string, env config.Env, caFile string, evaluate Evaluator)
 	}
 	p.remotingOpts(env, evaluate)
 	p.words(args, fromArguments, "the arguments")
+	p.secretFile(env)
 
 	a := &Agent{Java: JavaFrom(env), Headers: http.Header{}}
 	a.hideSecrets(&p, env)
@@ -111,6 +112,13 @@ func (a *Agent) Variables() config.Env {
 		vars[variable] = a.options.setting(option).Value
 	}
 	return vars
+}
+
+// WithJar returns a copy of the agent that runs another jar.
+func (a *Agent) WithJar(jar Setting) *Agent {
+	changed := *a
+	changed.Java.setJar(jar)
+	return &changed
 }
 
 // Roots returns the controller's URLs: those of -url, or the one that -jnlpUrl is below.

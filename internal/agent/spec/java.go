@@ -44,15 +44,12 @@ func JavaFrom(env config.Env) Java {
 	if jar := env.Get("JENKINS_AGENT_FILE"); jar != "" {
 		j.Jar = Setting{Value: jar, Source: "JENKINS_AGENT_FILE"}
 	}
-	j.JarVersion = sync.OnceValue(func() Version { return jarVersion(j.Jar.Value) })
+	j.setJar(j.Jar)
 	source, options := env.First("JENKINS_JAVA_OPTS", "JAVA_OPTS")
 	j.Options, j.OptionsSource = strings.Fields(options), source
 
 	// The JVM reads these itself, and knows quotes there.
-	own := func(name string) []string {
-		words, _ := splitWords(env[name], "") // the JVM reports an open quote
-		return words
-	}
+	own := func(name string) []string { return splitJVMOptions(env[name]) }
 	add := func(variable string, options []string) {
 		for _, option := range options {
 			j.Effective, j.Sources = append(j.Effective, option), append(j.Sources, Setting{Value: option, Source: variable})
@@ -64,6 +61,10 @@ func JavaFrom(env config.Env) Java {
 	add(source, j.Options)
 	add("_JAVA_OPTIONS", own("_JAVA_OPTIONS"))
 	return j
+}
+
+func (j *Java) setJar(jar Setting) {
+	j.Jar, j.JarVersion = jar, sync.OnceValue(func() Version { return jarVersion(jar.Value) })
 }
 
 // Properties returns the system properties that the JVM will have from -D.

@@ -74,6 +74,23 @@ func (p *parser) variables(env config.Env) {
 	}
 }
 
+// secretFile reads JENKINS_SECRET_FILE, if nothing else has given the secret.
+func (p *parser) secretFile(env config.Env) {
+	const variable = "JENKINS_SECRET_FILE"
+	path := env.Get(variable)
+	if path == "" || p.unread || p.options.has(optSecret) {
+		return
+	}
+	lines := p.argumentFile("@"+strings.TrimPrefix(path, "@"), variable)
+	switch {
+	case len(lines) == 1:
+		p.add(option{name: optSecret, value: text.Value(lines[0]), rank: fromVariable, source: variable})
+	case !p.unread:
+		p.unread = true
+		p.problem(fmt.Sprintf("%q (%s) has %s", text.Excerpt(path), variable, text.Count(len(lines), "line")), "put the secret in that file, and nothing else")
+	}
+}
+
 // flag takes an option without a value, or with a boolean one.
 func (p *parser) flag(o option) {
 	on, err := config.ParseBool(o.value)

@@ -2,6 +2,9 @@ package spec
 
 import (
 	"archive/zip"
+	"bytes"
+	"cmp"
+	"errors"
 	"io"
 	"slices"
 	"strconv"
@@ -44,20 +47,49 @@ func jarVersion(path string) Version {
 		return ""
 	}
 	defer jar.Close()
+	return Version(manifest(&jar.Reader)["Version"])
+}
+
+func manifest(jar *zip.Reader) map[string]string {
 	i := slices.IndexFunc(jar.File, func(f *zip.File) bool { return f.Name == "META-INF/MANIFEST.MF" })
 	if i < 0 {
-		return ""
+		return nil
 	}
 	file, err := jar.File[i].Open()
 	if err != nil {
-		return ""
+		return nil
 	}
 	defer file.Close()
-	manifest, _ := io.ReadAll(io.LimitReader(file, 16<<10))
-	for line := range strings.Lines(string(manifest)) {
-		if version, ok := strings.CutPrefix(line, "Version:"); ok {
-			return Version(strings.TrimSpace(version))
+	content, _ := io.ReadAll(io.LimitReader(file, 16<<10))
+	attributes := map[string]string{}
+	for line := range strings.Lines(string(content)) {
+		name, value, _ := strings.Cut(line, ":")
+		attributes[name] = cmp.Or(attributes[name], strings.TrimSpace(value))
+	}
+	return attributes
+}
+
+// CheckJar returns the version of an agent.jar that is whole.
+func CheckJar(data []byte) (Version, error) {
+	const unpackedLimit = 256 << 20
+	jar, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return "", err
+	}
+	attributes := manifest(jar)
+	if attributes["Main-Class"] != "hudson.remoting.Launcher" {
+		return "", errors.New("its main class is not hudson.remoting.Launcher")
+	}
+	left := int64(unpackedLimit)
+	for _, entry := range jar.File {
+		content, err := entry.Open()
+		if err != nil {
+			return "", err
+		}
+		n, err := io.CopyN(io.Discard, content, left) // reading to the end checks the CRC
+		if left -= n; !errors.Is(err, io.EOF) {
+			return "", cmp.Or(err, errors.New("it unpacks to more than 256 MiB"))
 		}
 	}
-	return ""
+	return Version(attributes["Version"]), nil
 }

@@ -48,3 +48,24 @@ func splitWords(s, home string) ([]string, error) {
 	}
 	return words, nil
 }
+
+// splitJVMOptions splits JAVA_TOOL_OPTIONS and its like as the JVM does: it knows
+// quotes, and neither backslashes nor comments. The JVM reports an open quote itself.
+func splitJVMOptions(s string) (words []string) {
+	var word strings.Builder
+	var quote rune
+	for _, c := range s + " " {
+		switch {
+		case quote != 0 && c == quote:
+			quote = 0
+		case quote == 0 && (c == '"' || c == '\''):
+			quote = c
+		case quote != 0 || !strings.ContainsRune(" \t\r\n", c):
+			word.WriteRune(c)
+		case word.Len() > 0:
+			words = append(words, word.String())
+			word.Reset()
+		}
+	}
+	return words
+}

@@ -93,6 +93,8 @@ type Event struct {
 	// before, and Watched says whether the new one's sockets were found.
 	Socket  Socket
 	Watched bool
+	// NewJar goes with a failure that the controller's own jar would cure, if the launcher may fetch that.
+	NewJar bool
 	// NoOOMKill goes with Exited: the cgroup's counter proves that the kernel has killed nothing.
 	NoOOMKill bool
 }

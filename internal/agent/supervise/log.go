@@ -27,6 +27,9 @@ func (m *Machine) logged(e Event) {
 		}
 	case agentlog.Attempting, agentlog.AttemptFailed:
 		m.observe(e.Socket)
+		if e.NewJar && m.phase == running && j.hasLimits() {
+			j.tenure = onTrial
+		}
 		m.attempted(e.Cause)
 	case agentlog.Connected:
 		m.connected(e)

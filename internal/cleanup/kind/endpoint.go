@@ -27,19 +27,28 @@ type endpoint struct {
 	tls              *tls.Config
 	// configured is set if DOCKER_HOST names it, so that a daemon is expected there.
 	configured bool
+	// owned is set if the daemon descends from this process.
+	owned bool
 }
 
 func (e endpoint) String() string {
 	return e.network + "://" + e.address
 }
 
-// endpoints returns DOCKER_HOST, else the usual sockets that exist. command is
+// endpoints returns DOCKER_HOST, else the current Docker context, else the usual sockets that exist. command is
 // a sidecar's, which may tell its daemon where to listen.
 func endpoints(env config.Env, command []string) ([]endpoint, error) {
 	if host := env.Get("DOCKER_HOST"); host != "" {
 		e, err := parseHost(host, env)
 		if err != nil {
 			return nil, fmt.Errorf("cannot use DOCKER_HOST=%q: %w", text.Excerpt(host), err)
+		}
+		return []endpoint{e}, nil
+	}
+	if name := contextName(env); name != "" {
+		e, err := contextEndpoint(name, env)
+		if err != nil {
+			return nil, fmt.Errorf("cannot use the Docker context %q: %w", text.Excerpt(name), err)
 		}
 		return []endpoint{e}, nil
 	}
@@ -86,11 +95,9 @@ func parseHost(host string, env config.Env) (endpoint, error) {
 	if err != nil || !slices.Contains([]string{"tcp", "http", "https"}, u.Scheme) {
 		return endpoint{}, errors.New("it must be unix://PATH or tcp://HOST:PORT")
 	}
-	e, port := endpoint{network: "tcp", configured: true}, "2375"
-	if e.tls, err = clientTLS(u, env); e.tls != nil {
-		port = "2376"
-	}
-	e.address = net.JoinHostPort(cmp.Or(u.Hostname(), "localhost"), cmp.Or(u.Port(), port))
+	// For the docker command the default port is 2375, also with TLS.
+	e := endpoint{network: "tcp", address: net.JoinHostPort(cmp.Or(u.Hostname(), "localhost"), cmp.Or(u.Port(), "2375")), configured: true}
+	e.tls, err = clientTLS(u, env)
 	return e, err
 }
 
@@ -99,7 +106,7 @@ func parseHost(host string, env config.Env) (endpoint, error) {
 // container has left in DOCKER_TLS_CERTDIR.
 func clientTLS(host *url.URL, env config.Env) (*tls.Config, error) {
 	dir, verify := env.Get("DOCKER_CERT_PATH"), env.Get("DOCKER_TLS_VERIFY") != "" || host.Scheme == "https"
-	if shared := env.Get("DOCKER_TLS_CERTDIR"); dir == "" && shared != "" && host.Port() != "2375" {
+	if shared := env.Get("DOCKER_TLS_CERTDIR"); dir == "" && shared != "" && cmp.Or(host.Port(), "2375") != "2375" {
 		if _, err := os.Stat(filepath.Join(shared, "client", "cert.pem")); err == nil {
 			dir, verify = filepath.Join(shared, "client"), true
 		}
@@ -107,7 +114,11 @@ func clientTLS(host *url.URL, env config.Env) (*tls.Config, error) {
 	if !verify && env.Get("DOCKER_TLS") == "" {
 		return nil, nil //nolint:nilnil // no TLS
 	}
-	dir = cmp.Or(dir, env.Get("DOCKER_CONFIG"), filepath.Join(env.Get("HOME"), ".docker"))
+	return loadTLS(cmp.Or(dir, configDir(env)), verify)
+}
+
+// loadTLS reads ca.pem, cert.pem and key.pem, as far as they exist.
+func loadTLS(dir string, verify bool) (*tls.Config, error) {
 	c := &tls.Config{InsecureSkipVerify: !verify} //nolint:gosec // DOCKER_TLS without DOCKER_TLS_VERIFY asks for that
 	if ca, err := files.Read(filepath.Join(dir, "ca.pem"), 1<<20); err == nil {
 		c.RootCAs = x509.NewCertPool()

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
@@ -23,6 +24,7 @@ const (
 	clusterLabel = "io.x-k8s.kind.cluster"
 	answerLimit  = 4 << 20
 	headerLimit  = 64 << 10
+	stopGrace    = 500 * time.Millisecond
 )
 
 // engine is a client of one daemon. Its paths name no API version, so that any daemon takes them.
@@ -51,7 +53,10 @@ func absent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) || isDNS && dns.IsNotFound
 }
 
-var errNotFound = errors.New("the daemon answers 404")
+var (
+	errNotFound = errors.New("the daemon answers 404")
+	errConflict = errors.New("the daemon answers 409")
+)
 
 func (e *engine) call(ctx context.Context, method, path string) ([]byte, error) {
 	root := "http://docker"
@@ -74,9 +79,12 @@ func (e *engine) call(ctx context.Context, method, path string) ([]byte, error) 
 	switch {
 	case answer.StatusCode == http.StatusNotFound:
 		return nil, errNotFound
-	case answer.StatusCode/100 != 2:
+	case answer.StatusCode/100 != 2 && answer.StatusCode != http.StatusNotModified: // 304: it was stopped already
 		var failure struct{ Message string }
 		_ = json.Unmarshal(body, &failure) // otherwise the body is the message
+		if answer.StatusCode == http.StatusConflict {
+			return nil, fmt.Errorf("%w: %s", errConflict, text.Excerpt(failure.Message))
+		}
 		return nil, fmt.Errorf("the daemon answers %d: %s", answer.StatusCode, text.Excerpt(cmp.Or(failure.Message, string(body))))
 	}
 	return body, err
@@ -111,6 +119,11 @@ func labelFilter(label string) string {
 	return "filters=" + url.QueryEscape(string(filter))
 }
 
+func (n node) isKind() bool {
+	_, labelled := n.Labels[clusterLabel]
+	return labelled
+}
+
 func (n node) cluster() string {
 	return n.Labels[clusterLabel]
 }
@@ -118,18 +131,40 @@ func (n node) cluster() string {
 // nodes lists kind's containers. It does not rely on the daemon's filter.
 func (e *engine) nodes(ctx context.Context) ([]node, error) {
 	all, err := get[[]node](ctx, e, "/containers/json?all=1&"+labelFilter(clusterLabel))
-	return slices.DeleteFunc(all, func(n node) bool {
-		_, labelled := n.Labels[clusterLabel]
-		return !labelled || n.ID == ""
-	}), err
+	return slices.DeleteFunc(all, func(n node) bool { return !n.isKind() || n.ID == "" }), err
+}
+
+func (n node) path() string {
+	return "/containers/" + url.PathEscape(n.ID)
+}
+
+// kill returns once the container is dead and its cgroups are gone. That is quick, and removing its volumes is not.
+func (e *engine) kill(ctx context.Context, n node) error {
+	if _, err := e.call(ctx, http.MethodPost, n.path()+"/kill"); !errors.Is(err, errNotFound) && !errors.Is(err, errConflict) { // 409: it is not running
+		return err
+	}
+	return nil
+}
+
+// stop sends SIGTERM, and SIGKILL after stopGrace. The daemon's own timeout counts in whole seconds.
+func (e *engine) stop(ctx context.Context, n node) error {
+	defer time.AfterFunc(stopGrace, func() { _ = e.kill(ctx, n) }).Stop() // the stop tells of a failure
+	_, err := e.call(ctx, http.MethodPost, n.path()+"/stop?signal=SIGTERM&t=1")
+	if errors.Is(err, errNotFound) {
+		return nil
+	}
+	return err
+}
+
+// others lists the running containers that are not kind's.
+func (e *engine) others(ctx context.Context) ([]node, error) {
+	running, err := get[[]node](ctx, e, "/containers/json")
+	return slices.DeleteFunc(running, func(n node) bool { return n.isKind() || n.ID == "" }), err
 }
 
 // remove makes one attempt at a node and its volumes.
 func (e *engine) remove(ctx context.Context, n node) error {
-	path := "/containers/" + url.PathEscape(n.ID)
-	if e.podman.Load() { // its forced removal would first wait for a graceful stop
-		_, _ = e.call(ctx, http.MethodPost, path+"/kill") // it may have stopped
-	}
+	path := n.path()
 	if err := e.delete(ctx, path+"?force=1&v=1"); err != nil || !e.podman.Load() || len(n.Names) == 0 {
 		return err
 	}

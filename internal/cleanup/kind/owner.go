@@ -40,17 +40,23 @@ func (e *engine) unproven(ctx context.Context, podName string) (string, error) {
 	return fmt.Sprintf("it was not started in this container, and its host name is not the pod's name %q", podName), nil
 }
 
-// ownEndpoints returns a way to each daemon whose listening process descends from this one, whatever DOCKER_HOST says.
-func ownEndpoints(ctx context.Context, env config.Env) (own []endpoint) {
+// ownDaemons goes by name, since any other process that listens may be a proxy for a daemon elsewhere.
+func ownDaemons() []proc.Process {
 	if !proc.Ours() {
 		return nil
 	}
-	descendants := proc.Descendants(os.Getpid())
+	return slices.DeleteFunc(proc.Descendants(os.Getpid()), func(p proc.Process) bool { return p.Name != "dockerd" && p.Name != "podman" })
+}
+
+// ownEndpoints returns a way to each daemon whose listening process descends from this one, whatever DOCKER_HOST says.
+func ownEndpoints(ctx context.Context, env config.Env) (own []endpoint) {
+	daemons := ownDaemons()
+	if len(daemons) == 0 {
+		return nil
+	}
 	var hosts []string
-	for _, p := range descendants {
-		if p.Name == "dockerd" || p.Name == "podman" {
-			hosts = append(hosts, commandHosts(proc.Arguments(p.PID))...)
-		}
+	for _, p := range daemons {
+		hosts = append(hosts, commandHosts(proc.Arguments(p.PID))...)
 	}
 	// Unix sockets come first, as they need no certificate.
 	slices.SortStableFunc(hosts, func(a, b string) int { return strings.Compare(b[:3], a[:3]) })
@@ -60,7 +66,8 @@ func ownEndpoints(ctx context.Context, env config.Env) (own []endpoint) {
 		if name, _, _ := net.SplitHostPort(e.address); err != nil || e.network == "tcp" && name != "localhost" && !net.ParseIP(name).IsLoopback() {
 			continue
 		}
-		if pid := e.listenerAmong(ctx, descendants); pid != 0 && !slices.Contains(listeners, pid) {
+		if pid := e.listenerAmong(ctx, daemons); pid != 0 && !slices.Contains(listeners, pid) {
+			e.owned, e.configured = true, false
 			own, listeners = append(own, e), append(listeners, pid)
 		}
 	}

@@ -22,6 +22,8 @@ const (
 	// A daemon that cannot list its containers in this time will not remove any.
 	listTimeout = 5 * time.Second
 	listRetries = 2
+	// killTimeout keeps a node that will not die from holding up the next steps.
+	killTimeout = 3 * time.Second
 	// parallel bounds the connections to a daemon that lists absurdly many nodes.
 	parallel = 64
 )
@@ -35,6 +37,11 @@ type Remover struct {
 	Named config.Globs
 	// Account names the pod.
 	Account kube.Account
+	// AwaitHooks is set for a sidecar, which owns all that runs in a daemon that descends from it.
+	AwaitHooks func()
+	// Killed hears that a daemon's nodes are dead, and Stopped that its other containers are.
+	Killed  func(Finding)
+	Stopped func(daemon string, containers int, err error)
 }
 
 // Finding is what became of one daemon.
@@ -50,21 +57,33 @@ type Finding struct {
 
 // Inspect says what Remove would do, and changes nothing.
 func (r Remover) Inspect(ctx context.Context) []Finding {
-	return r.each(func(e *engine) Finding {
+	return r.each(ctx, func(e *engine) Finding {
 		f, _ := r.find(ctx, e, true)
 		return f
 	})
 }
 
-// Remove removes all nodes at once, and retries until a listing shows none, or ctx ends.
+// Remove kills all nodes at once, and then removes them until a listing shows none, or ctx ends.
+// Only killing frees cgroups, and the launcher's own SIGKILL may come at any moment, so all of that comes first.
 func (r Remover) Remove(ctx context.Context) []Finding {
-	return r.each(func(e *engine) Finding {
+	return r.each(ctx, func(e *engine) Finding {
 		f, nodes := r.find(ctx, e, false)
+		if len(nodes) > 0 && killAll(ctx, e, nodes) == nil { // otherwise the removal tries again
+			r.Killed(f)
+		}
+		if e.owned {
+			if r.AwaitHooks(); len(r.Named) == 0 && f.Err == nil {
+				r.stopOthers(ctx, e)
+			}
+		}
 		if len(nodes) == 0 {
 			return f
 		}
 		err := retry.Until(ctx, pauses(), func() error {
-			failed := removeAll(ctx, e, nodes)
+			// Each node is retried by itself, so that one that hangs holds up no other.
+			failed := forAll(nodes, func(n node) error {
+				return retry.Until(ctx, pauses(), func() error { return final(e.remove(ctx, n)) })
+			})
 			listed, err := e.nodes(ctx)
 			if err != nil {
 				return final(cmp.Or(failed, err))
@@ -83,15 +102,20 @@ func (r Remover) Remove(ctx context.Context) []Finding {
 
 // each works on all daemons at once. It leaves out a socket that nobody
 // listens on, unless it was configured.
-func (r Remover) each(work func(*engine) Finding) []Finding {
-	all, err := endpoints(r.Env, r.Command)
-	if err != nil {
-		return []Finding{{Err: err}}
+func (r Remover) each(ctx context.Context, work func(*engine) Finding) []Finding {
+	var own []endpoint
+	if r.AwaitHooks != nil {
+		own = ownEndpoints(ctx, r.Env)
 	}
+	named, err := endpoints(r.Env, r.Command)
+	all := slices.Concat(own, named)
 	findings := make([]Finding, len(all))
 	var daemons sync.WaitGroup
 	for i, at := range all {
 		daemons.Go(func() {
+			if !at.owned && len(own) > 0 && at.listenerAmong(ctx, ownDaemons()) != 0 { // another way to the same daemon
+				return
+			}
 			e := newEngine(at)
 			defer e.transport.CloseIdleConnections()
 			if f := work(e); at.configured || !absent(f.Err) || f.Nodes > 0 {
@@ -100,7 +124,10 @@ func (r Remover) each(work func(*engine) Finding) []Finding {
 		})
 	}
 	daemons.Wait()
-	return slices.DeleteFunc(findings, func(f Finding) bool { return f.Daemon == "" })
+	if err != nil {
+		findings = append(findings, Finding{Err: err})
+	}
+	return slices.DeleteFunc(findings, func(f Finding) bool { return f.Daemon == "" && f.Err == nil })
 }
 
 // find returns the nodes that may be removed.
@@ -110,7 +137,7 @@ func (r Remover) find(ctx context.Context, e *engine, alwaysProve bool) (Finding
 	f := Finding{Daemon: e.String()}
 	var listed []node
 	err := retry.Until(ctx, backoff.WithMaxRetries(pauses(), listRetries), func() (err error) {
-		if listed, err = e.nodes(ctx); err == nil && len(r.Named) == 0 && (len(listed) > 0 || alwaysProve) {
+		if listed, err = e.nodes(ctx); err == nil && !e.owned && len(r.Named) == 0 && (len(listed) > 0 || alwaysProve) {
 			f.Unproven, err = e.unproven(ctx, r.Account.Pod().Name)
 		}
 		return final(err)
@@ -141,19 +168,35 @@ func (r Remover) split(nodes []node) (ours, left []node) {
 	return ours, left
 }
 
-// removeAll retries each node by itself, so that one that hangs holds up no other.
-func removeAll(ctx context.Context, e *engine, nodes []node) error {
-	errs, slots := make([]error, len(nodes)), make(chan struct{}, parallel)
-	var removals sync.WaitGroup
-	for i, n := range nodes {
+// forAll works on containers side by side, and returns the first error.
+func forAll(containers []node, work func(node) error) error {
+	errs, slots := make([]error, len(containers)), make(chan struct{}, parallel)
+	var running sync.WaitGroup
+	for i, n := range containers {
 		slots <- struct{}{}
-		removals.Go(func() {
-			errs[i] = retry.Until(ctx, pauses(), func() error { return final(e.remove(ctx, n)) })
+		running.Go(func() {
+			errs[i] = work(n)
 			<-slots
 		})
 	}
-	removals.Wait()
+	running.Wait()
 	return cmp.Or(errs...)
+}
+
+func killAll(ctx context.Context, e *engine, nodes []node) error {
+	ctx, cancel := context.WithTimeout(ctx, killTimeout)
+	defer cancel()
+	return forAll(nodes, func(n node) error { return e.kill(ctx, n) })
+}
+
+// stopOthers stops the containers that the daemon would give 10 s each at its own end.
+func (r Remover) stopOthers(ctx context.Context, e *engine) {
+	ctx, cancel := context.WithTimeout(ctx, killTimeout)
+	defer cancel()
+	others, err := e.others(ctx)
+	if len(others) > 0 {
+		r.Stopped(e.String(), len(others), cmp.Or(err, forAll(others, func(n node) error { return e.stop(ctx, n) })))
+	}
 }
 
 func pauses() backoff.BackOff {

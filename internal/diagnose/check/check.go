@@ -69,7 +69,11 @@ func Run(in *signals.Init, args []string, env config.Env) Result {
 	}
 	local := preflight.Local(c.agent)
 	running.Wait()
-	return newResult(slices.Concat(preflight.Report{first}, local, network, optional), c.agent.Secrets)
+	report := slices.Concat(preflight.Report{first}, local, network, optional)
+	if i := slices.IndexFunc(report, preflight.Check.NeedsJar); i >= 0 && bool(settings.FetchJar) {
+		_, report[i] = preflight.DownloadJar(ctx, c.agent)
+	}
+	return newResult(report, c.agent.Secrets)
 }
 
 func warn(name, detail, hint string) preflight.Check {

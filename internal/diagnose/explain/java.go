@@ -60,7 +60,7 @@ func javaName(release int, unknown string) string {
 // NoJar is for a jar that is missing or is none.
 func NoJar(java spec.Java, trouble string) cause.Cause {
 	return because(cause.InvalidConfig, fmt.Sprintf("cannot use the agent jar %q (%s): %s", java.Jar.Value, java.Jar.Source, trouble),
-		"use an image that is based on jenkins/inbound-agent, or set JENKINS_AGENT_FILE to the path of agent.jar")
+		"use an image that is based on jenkins/inbound-agent, set JENKINS_AGENT_FILE to the path of agent.jar, or set LAUNCHER_FETCH_JAR=true")
 }
 
 // NoJava is for a Java that cannot be run.

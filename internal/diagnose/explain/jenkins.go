@@ -17,6 +17,7 @@ const (
 	DiscoveryPage = "tcpSlaveAgentListener/"
 	LoginPage     = "login"
 	WebSocketPage = "wsagents/"
+	JarPage       = "jnlpJars/agent.jar"
 	JNLPPage      = "computer/NAME/jenkins-agent.jnlp"
 )
 
@@ -97,7 +98,16 @@ func TooOld(agent *spec.Agent, needed string) cause.Cause {
 	have := cmp.Or(string(agent.Java.JarVersion()), "older")
 	return because(cause.IncompatibleAgent,
 		fmt.Sprintf("the controller needs remoting %s or newer, and %s is %s", text.Excerpt(needed), agent.Java.Jar.Value, have),
-		"use a newer agent image, or point JENKINS_AGENT_FILE at the controller's jnlpJars/agent.jar")
+		"use a newer agent image, or set LAUNCHER_FETCH_JAR=true to use the controller's own jar")
+}
+
+// NotAJar is for an answer of the controller that cannot be used as the agent's jar.
+func NotAJar(t Target, a Answer, trouble string) cause.Cause {
+	message := a.describe(t)
+	if trouble != "" {
+		message += ", and that is no agent jar: " + text.Excerpt(trouble)
+	}
+	return because(cause.UnexpectedResponse, message, "LAUNCHER_FETCH_JAR takes the jar from that host only; "+a.exempt(t)+t.bypass())
 }
 
 // UnknownAgent is for a name that Jenkins does not know.

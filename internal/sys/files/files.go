@@ -2,11 +2,13 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 )
 
 // Read reads a file that may hold at most limit bytes. Its errors leave
@@ -33,4 +35,18 @@ func WithoutPath(err error) error {
 		return path.Err
 	}
 	return err
+}
+
+// Replace writes a file that appears whole or not at all.
+func Replace(path string, content io.Reader, mode fs.FileMode) error {
+	temp, err := os.CreateTemp(filepath.Dir(path), ".new-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp.Name())
+	_, err = io.Copy(temp, content)
+	if err = cmp.Or(err, temp.Chmod(mode), temp.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temp.Name(), path)
 }

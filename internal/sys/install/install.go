@@ -2,9 +2,7 @@
 package install
 
 import (
-	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
@@ -30,14 +28,5 @@ func copySelf(path string) error {
 		return err
 	}
 	defer self.Close()
-	temp, err := os.CreateTemp(filepath.Dir(path), ".install-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name())
-	_, err = io.Copy(temp, self)
-	if err = cmp.Or(err, temp.Chmod(0o755), temp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), path)
+	return files.Replace(path, self, 0o755)
 }

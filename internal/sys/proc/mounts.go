@@ -3,8 +3,10 @@ package proc
 import (
 	"cmp"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/moby/sys/mountinfo"
 )
@@ -36,4 +38,13 @@ func Kubelet(mounts []*mountinfo.Info) (podUID, container string) {
 		podUID, container = cmp.Or(podUID, found[1]), cmp.Or(container, found[2])
 	}
 	return cmp.Or(surest, podUID), container
+}
+
+// OnVolume reports whether a path is below any mount but the root.
+func OnVolume(path string, mounts []*mountinfo.Info) bool {
+	path, _ = filepath.Abs(path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	return slices.ContainsFunc(mounts, func(m *mountinfo.Info) bool { return strings.HasPrefix(path+"/", m.Mountpoint+"/") })
 }

@@ -1,0 +1,5 @@
+apiVersion: v2
+name: jnlp-launcher
+description: Permissions for Jenkins agent pods, and a policy that adds jnlp-launcher to them
+type: application
+version: 1.0.0

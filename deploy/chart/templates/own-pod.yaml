@@ -1,0 +1,53 @@
+{{/* Narrows the Role's "delete" to the caller's own pod, which RBAC cannot express. */}}
+{{- define "jnlp-launcher.ownPod" }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {{ toJson . }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [DELETE]
+        resources: [pods]
+  matchConditions:
+    # RBAC does not say which Role has allowed a deletion. But an account that may
+    # also create pods or delete them all, as with "edit", has had that right before.
+    - name: holds-only-the-marker
+      expression: >-
+        request.userInfo.username.startsWith('system:serviceaccount:') &&
+        authorizer.group('jnlp-launcher').resource('pods').namespace(request.namespace).check('own-only').allowed() &&
+        !['create', 'deletecollection'].exists(verb, authorizer.group('').resource('pods').namespace(request.namespace).check(verb).allowed())
+  validations:
+    - expression: >-
+        request.userInfo.?extra[?'authentication.kubernetes.io/pod-name'].orValue([]) == [oldObject.metadata.name] &&
+        request.userInfo.?extra[?'authentication.kubernetes.io/pod-uid'].orValue([]) == [oldObject.metadata.uid]
+      reason: Forbidden
+      message: this service account may delete only the pod that its token is bound to
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {{ toJson . }}
+spec:
+  policyName: {{ .name }}
+  validationActions: [Deny]
+{{- end }}
+
+{{- if eq .Values.permissions "self-delete" }}
+{{- if semverCompare "<1.30.0-0" .Capabilities.KubeVersion.Version }}
+{{- fail "permissions=self-delete needs the ValidatingAdmissionPolicy of Kubernetes 1.30; set permissions=events" }}
+{{- end }}
+{{- $name := print (include "jnlp-launcher.clusterName" .) ".own-pod" }}
+{{- include "jnlp-launcher.ownPod" (dict "name" $name) }}
+
+{{- /*
+Helm creates Roles before policies. So a hook puts a copy of the policy in place first, and a later hook of
+the same name replaces that copy and is then deleted. Uninstalling needs none of this: Roles go first there too.
+*/}}
+{{- range list (list "pre" "before-hook-creation") (list "post" "before-hook-creation,hook-succeeded") }}
+{{- $hook := dict "helm.sh/hook" (printf "%[1]s-install,%[1]s-upgrade,%[1]s-rollback" (first .)) "helm.sh/hook-delete-policy" (last .) }}
+{{- include "jnlp-launcher.ownPod" (dict "name" (print $name "-while-installing") "annotations" $hook) }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,54 @@
+{{- range $namespace := include "jnlp-launcher.namespaces" . | fromJsonArray }}
+{{- range without $.Values.serviceAccounts "default" }}
+{{- $existing := lookup "v1" "ServiceAccount" $namespace . }}
+{{- if or (not $existing) (eq (dig "metadata" "annotations" "meta.helm.sh/release-name" "" $existing) $.Release.Name) }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ quote . }}
+  namespace: {{ quote $namespace }}
+  annotations:
+    helm.sh/resource-policy: keep # without it, no pod that names it could be created
+{{- end }}
+{{- end }}
+{{- if ne $.Values.permissions "none" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $.Release.Name }}-agents
+  namespace: {{ quote $namespace }}
+rules:
+  {{- if eq $.Values.permissions "self-delete" }}
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]
+  {{- end }}
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+  {{- if eq $.Values.permissions "self-delete" }}
+  # The marker. It grants nothing, and puts its holders under the policy.
+  - apiGroups: [jnlp-launcher]
+    resources: [pods]
+    verbs: [own-only]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $.Release.Name }}-agents
+  namespace: {{ quote $namespace }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: {{ $.Release.Name }}-agents
+subjects:
+  {{- range $.Values.serviceAccounts }}
+  - kind: ServiceAccount
+    name: {{ quote . }}
+    namespace: {{ quote $namespace }}
+  {{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,88 @@
+package preflight
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/route"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/explain"
+)
+
+const (
+	checkJarName = "jar"
+	// The real jar has 1.4 MB.
+	jarLimit   = 16 << 20
+	jarTimeout = 30 * time.Second
+)
+
+// NeedsJar reports whether a check has failed because the jar is missing or too old.
+func (c Check) NeedsJar() bool {
+	return c.Outcome == Failed && (c.Name == checkJarName || c.Cause.Reason == cause.IncompatibleAgent)
+}
+
+// NeedsJar reports whether that is the first failure.
+func (r Report) NeedsJar() bool {
+	i := slices.IndexFunc(r, func(c Check) bool { return c.Outcome == Failed })
+	return i >= 0 && r[i].NeedsJar()
+}
+
+// DownloadJar gets and checks the controller's agent.jar, by Java's route. It writes nothing.
+func DownloadJar(ctx context.Context, agent *spec.Agent) (jar []byte, check Check) {
+	p, began := prober{agent: agent, routes: route.New(agent)}, time.Now()
+	why := p.routes.Unknown
+	if len(agent.Roots()) == 0 {
+		why = "the agent has no URL"
+	}
+	if why != "" {
+		return nil, result(checkJarName, began, "", cause.Invalid(cause.Problem{
+			What: fmt.Sprintf("%s is missing or too old, and LAUNCHER_FETCH_JAR cannot take Java's route: %s", agent.Java.Jar.Value, why),
+			Fix:  "use an image with a recent agent.jar",
+		}))
+	}
+	for _, root := range agent.Roots() {
+		if jar, check = p.downloadJar(ctx, root); check.Outcome == Passed {
+			break
+		}
+	}
+	return jar, check
+}
+
+func (p prober) downloadJar(ctx context.Context, root spec.URL) ([]byte, Check) {
+	began, r := time.Now(), p.discovery(root)
+	if p.agent.Mode == spec.WebSocket {
+		r = p.login(root)
+	}
+	failed := func(c cause.Cause) ([]byte, Check) { return nil, result(checkJarName, began, "", c) }
+	var dns Check
+	if r.hop, dns = resolve(ctx, r.target); dns.Outcome != Passed {
+		return failed(dns.Cause)
+	}
+	ctx, cancel := context.WithTimeout(ctx, jarTimeout)
+	defer cancel()
+	r.page = explain.JarPage
+	answer, err := p.get(ctx, r)
+	switch {
+	case err != nil:
+		c, _ := p.failure(ctx, r.target, err) // Java has no say here, so a certificate that Go does not trust is a failure
+		return failed(c)
+	case answer.Code >= http.StatusInternalServerError:
+		return failed(explain.Status(r.target, answer.Answer))
+	case answer.Code != http.StatusOK:
+		return failed(explain.NotAJar(r.target, answer.Answer, ""))
+	}
+	jar := []byte(answer.body)
+	version, err := spec.CheckJar(jar)
+	if len(jar) > jarLimit {
+		err = errors.New("it has more than 16 MiB")
+	}
+	if err != nil {
+		return failed(explain.NotAJar(r.target, answer.Answer, err.Error()))
+	}
+	return jar, result(checkJarName, began, fmt.Sprintf("%s%s has remoting %s", root, r.page, version), cause.Cause{})
+}
