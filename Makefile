@@ -17,10 +17,11 @@ IMAGE = $(DOCKER_BUILD) --build-arg VERSION=$(VERSION) --build-arg COMMIT=$(COMM
 
 override AGENT_JAR := $(abspath $(AGENT_JAR))
 override BINARY := $(abspath $(BINARY))
-export AGENT_JAR BINARY
+override NODE_IMAGE := $(abspath $(NODE_IMAGE))
+export AGENT_JAR BINARY NODE_IMAGE
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: help build demo test lint fuzz faults conformance compat e2e e2e-image cgroup2 bench bench-kind images dist clean
+.PHONY: help build demo test lint fuzz faults conformance compat e2e e2e-image cgroup2 bench bench-kind bench-pod images dist clean
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
@@ -62,7 +63,7 @@ compat: ## the last release, built from git history, beside this build
 	$(TEST) -parallel 4 -tags compat ./test/compat
 
 e2e: ## a real kubelet and dockerd (as root), or the cluster in E2E_KUBECONFIG
-	$(TEST) -v -tags e2e ./test/e2e
+	$(TEST) -v -parallel 4 -tags e2e ./test/e2e
 
 e2e-image: ## write bin/e2e-image.tar, for the cluster in E2E_KUBECONFIG
 	mkdir -p bin
@@ -77,8 +78,11 @@ cgroup2: $(GUEST_KERNEL) ## cgroup nesting on cgroup v2, in a qemu guest
 bench: ## each figure beside its baseline; more of them with AGENT_JAR
 	@go run ./test/bench $(BENCHFLAGS)
 
-bench-kind: ## cluster removal beside kind delete clusters --all (as root)
-	$(TEST) -tags e2e -run '^$$' -bench . -benchtime 7x ./test/e2e
+bench-kind: ## cluster removal beside kind delete clusters --all (as root); with real nodes from NODE_IMAGE
+	$(TEST) -tags e2e -run '^$$' -bench Removal -benchtime 5x ./test/e2e
+
+bench-pod: ## what injection and LAUNCHER_WAIT_FOR add to a pod's start (as root)
+	$(TEST) -tags e2e -run '^$$' -bench 'Injection|WaitFor' -benchtime 11x ./test/e2e
 
 images: ## build the three images, as REGISTRY/jnlp-launcher-*:VERSION
 	$(IMAGE) -t $(REGISTRY)/jnlp-launcher-agent:$(VERSION) .

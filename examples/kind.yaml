@@ -23,6 +23,7 @@ spec:
       image: registry.example.com/jnlp-launcher-agent:VERSION
       env:
         - {name: DOCKER_HOST, value: "unix:///docker/docker.sock"}
+        - {name: LAUNCHER_WAIT_FOR, value: docker} # Jenkins gets this agent only once the daemon answers
         - name: POD_NAME # without a token, this proves that the daemon is the pod's own
           valueFrom: {fieldRef: {fieldPath: metadata.name}}
       volumeMounts:

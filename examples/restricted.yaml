@@ -13,6 +13,10 @@ spec:
   containers:
     - name: jnlp
       image: registry.example.com/jnlp-launcher-agent:VERSION
+      # In the official image only UID 1000 can enter /home/jenkins. The plugin mounts the workspace here instead.
+      workingDir: /agent
+      env:
+        - {name: HOME, value: /agent}
       securityContext:
         allowPrivilegeEscalation: false
         readOnlyRootFilesystem: true

@@ -90,6 +90,7 @@ func (l *launcher) nextAgent(ctx context.Context) (state.Peer, bool) {
 		// The work directory may appear later, and is not a sidecar's to create.
 		if err := l.member.Join(); err != nil {
 			l.logAlone(err.Error())
+			l.log.Debug().Msg("still working alone")
 		} else if l.container() != "" && !proc.OnVolume(l.settings.StateDir, proc.Mounts()) {
 			l.logAlone(l.settings.StateDir + " is not on a volume")
 		}

@@ -99,3 +99,16 @@ func TestUnknownVariables(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestParseSleep(t *testing.T) {
+	t.Parallel()
+	const forEver = 50 * 365 * 24 * time.Hour
+	for words, want := range map[string]time.Duration{
+		"0": 0, "9999999": 9999999 * time.Second, "99d": 99 * 24 * time.Hour, "1h 0.5m": time.Hour + 30*time.Second,
+		"infinity": forEver, "INF": forEver, "999999999999": forEver, "999999d 999999d": forEver, "": -1, "dd": -1, "sh": -1, "sleep 5": -1, "-- 5": -1,
+	} {
+		if got, ok := config.ParseSleep(strings.Fields(words)); ok != (want >= 0) || ok && got != want {
+			t.Errorf("%q gives %v, %t", words, got, ok)
+		}
+	}
+}

@@ -82,9 +82,22 @@ func TestLinks(t *testing.T) {
 				target = filepath.Join(filepath.Dir(path), link[1])
 			}
 			heading := regexp.MustCompile(`(?mi)^#+ ` + strings.ReplaceAll(link[2], "-", "[- ]") + `$`)
-			if _, err := os.Stat(target); err != nil || link[2] != "" && !heading.MatchString(read(t, target)) {
+			if _, err := os.Stat(target); err != nil || link[2] != "" && !heading.MatchString(strings.ReplaceAll(read(t, target), "'", "")) {
 				t.Errorf("%s links to %s", path, link[0])
 			}
 		}
+	}
+}
+
+func TestTheChartKnowsEachSetting(t *testing.T) {
+	t.Parallel()
+	var want []string
+	for _, v := range config.Variables() {
+		if v.Name != "LAUNCHER_STATE_DIR" { // the policy sets that
+			want = append(want, v.Name)
+		}
+	}
+	if got := regexp.MustCompile(`LAUNCHER_\w+`).FindAllString(read(t, rig.Root("deploy/chart/values.schema.json")), -1); !slices.Equal(got, want) {
+		t.Errorf("values.schema.json has %v, want %v", got, want)
 	}
 }

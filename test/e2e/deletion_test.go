@@ -70,11 +70,19 @@ func TestAPodCanDeleteNoSibling(t *testing.T) {
 
 // The controller's own account, or an administrator's, must not fall under the policy.
 func TestOtherAccountsDeleteAsBefore(t *testing.T) {
-	for name, rule := range map[string]string{"scheduler": `apiGroups: [""], resources: [pods], verbs: [delete]`, "wildcard": `apiGroups: ["*"], resources: ["*"], verbs: ["*"]`} {
+	for name, rule := range map[string]string{"scheduler": `apiGroups: [""], resources: [pods], verbs: [delete]`, "edit": `apiGroups: [""], resources: [pods], verbs: [create, delete, deletecollection, patch]`, "wildcard": `apiGroups: ["*"], resources: ["*"], verbs: ["*"]`} {
 		_, err := kubectl("{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: "+name+"}, rules: [{"+rule+"}]}\n", "create", "-f", "-")
 		check(t, err)
 		_, err = kubectl("", "create", "rolebinding", name, "--role", name, "--serviceaccount", namespace+":"+name)
 		check(t, err)
+		if name != "scheduler" { // nor may the launcher's Role take that right away
+			_, err = kubectl("", "create", "rolebinding", name+"-launcher", "--role", "jnlp-launcher", "--serviceaccount", namespace+":"+name)
+			check(t, err)
+			check(t, rig.Eventually(func() error {
+				_, err := kubectl("", "--as", "system:serviceaccount:"+namespace+":"+name, "auth", "can-i", "create", "events")
+				return err
+			}))
+		}
 		check(t, rig.Eventually(func() error {
 			_, err := kubectl("", "--as", "system:serviceaccount:"+namespace+":"+name, "delete", "pod", "controller", "--dry-run=server")
 			return err

@@ -61,7 +61,7 @@ func TestExamples(t *testing.T) {
 
 // buildWithKind does what the example's Jenkinsfile does.
 func buildWithKind(p *pod) {
-	p.nodes(1)
+	p.standInNodes(1)
 	out := p.exec("jnlp", "test ! -e /var/run/secrets/kubernetes.io; jnlp-launcher check; jnlp-launcher cleanup")
 	contains(p, out, "docker.sock is this pod's", "removed 1 kind cluster")
 	contains(p, p.exec("dind", "kind get clusters"), "No kind clusters found")
@@ -79,4 +79,13 @@ func TestAgentInjection(t *testing.T) {
 	p.connected()
 	p.delete()
 	p.exited("jnlp", 143)
+}
+
+func TestTheMeshExampleWaitsForItsProxy(t *testing.T) {
+	needNode(t)
+	p := start(t, "mesh", example(t, "mesh"))
+	log := p.follow("jnlp")
+	check(t, log.Await("waiting: http://localhost:15021/healthz/ready is not ready: .*refused"))
+	p.exec("jnlp", "standin listen 127.0.0.1:15021 >/dev/null 2>&1 &")
+	check(t, log.Await("is connected"))
 }

@@ -15,10 +15,13 @@ import (
 )
 
 const (
-	injectorImage = "localhost/injector:test"
-	dindImage     = "localhost/dind:test"
+	injectorImage = "localhost/jnlp-launcher-injector:test"
+	dindImage     = "localhost/jnlp-launcher-dind:test"
 	// stockImage stands in for the official inbound agent.
-	stockImage = "localhost/agent-base:test"
+	stockImage = "localhost/jenkins/inbound-agent:test"
+	// stockDind stands in for the official dind image.
+	stockDind = "localhost/docker:test-dind"
+	javaHome  = "/opt/java/openjdk"
 	// nodeSocket is the daemon outside any pod.
 	nodeSocket = "/run/node/docker.sock"
 )
@@ -49,21 +52,25 @@ func pipe(from, to *exec.Cmd) error {
 func agentBase(dir string) *rig.Rootfs {
 	r := rig.NewRootfs(dir)
 	r.Write("/usr/local/bin/jenkins-agent", "#!/bin/sh\necho this is not the launcher; exit 99\n")
-	r.Do(os.MkdirAll(dir+"/home/jenkins/agent", 0o777))
+	r.Do(os.MkdirAll(dir+"/home/jenkins/agent", 0o755), os.Chmod(dir+"/home/jenkins", 0o700), os.MkdirAll(dir+javaHome+"/bin", 0o755))
+	if os.Getuid() == 0 {
+		r.Do(rig.Run("chown", "-R", "1000:1000", dir+"/home/jenkins"))
+	} else {
+		r.Do(os.Chmod(dir+"/home/jenkins", 0o755))
+	}
 	r.Copy(rig.Bin("standin"), "/usr/local/bin/standin")
 	if rig.AgentJar() == "" {
-		r.Do(os.Symlink("standin", dir+"/usr/local/bin/java"), os.Symlink("standin", dir+"/usr/local/bin/controller"))
+		r.Do(os.Symlink("/usr/local/bin/standin", dir+javaHome+"/bin/java"), os.Symlink("standin", dir+"/usr/local/bin/controller"))
 		r.Copy(rig.Bin("agent.jar"), "/usr/share/jenkins/agent.jar")
 		return r
 	}
-	r.Do(rig.Run("jlink", "--add-modules", "java.se,jdk.crypto.ec,jdk.unsupported", "--no-header-files", "--no-man-pages", "--output", dir+"/opt/java"))
-	r.Libraries(dir+"/opt/java/bin/java", dir+"/opt/java/lib/server/libjvm.so", dir+"/opt/java/lib/libzip.so")
-	r.Do(os.Symlink("/opt/java/bin/java", dir+"/usr/local/bin/java"))
+	r.Do(os.RemoveAll(dir+javaHome), rig.LinkJava(os.Getenv("AGENT_JDK"), dir+javaHome))
+	r.Libraries(dir+javaHome+"/bin/java", dir+javaHome+"/lib/server/libjvm.so", dir+javaHome+"/lib/libzip.so")
 	r.Copy(rig.AgentJar(), "/usr/share/jenkins/agent.jar")
 	r.Copy(rig.Bin("classes"), "/opt/controller")
 	r.Copy(rig.Bin("identity.p12"), "/opt/controller/identity.p12")
 	r.Write("/usr/local/bin/controller", "#!/bin/sh\ncd /opt/controller\n"+
-		"(echo do=up; echo 'name=*'; sleep 9999d) | java -cp /usr/share/jenkins/agent.jar:. Controller identity.p12 0.0.0.0\n")
+		"(echo do=up; echo 'name=*'; sleep 9999d) | "+javaHome+"/bin/java -cp /usr/share/jenkins/agent.jar:. Controller identity.p12 0.0.0.0\n")
 	return r
 }
 
@@ -76,6 +83,7 @@ func writeArchive(path string) error {
 	defer os.RemoveAll(dir)
 	r := agentBase(dir + "/root")
 	r.Copy(rig.Bin("jnlp-launcher"), "/usr/local/bin/jnlp-launcher")
+	r.Do(os.Symlink(javaHome+"/bin/java", r.Dir+"/usr/local/bin/java")) // this image has no JAVA_HOME
 	archive, err := minicluster("pack", agentImage, r.Dir, "jnlp-launcher").Output()
 	return errors.Join(r.Err, err, os.WriteFile(path, archive, 0o644))
 }
@@ -98,6 +106,16 @@ func dindBase(dir string) *rig.Rootfs {
 	r.Docker("")
 	r.Program("kind", "/usr/local/bin/kind")
 	r.Copy(rig.Root("images/hooks"), "/example-hooks")
+	if nodeImage != "" { // kind's nodes find each other through Docker's DNS, which needs iptables
+		r.Do(os.Remove(dir + "/usr/local/bin/iptables"))
+		r.Program("iptables", "/usr/local/bin/iptables")
+		extensions, _ := filepath.Glob("/usr/lib/*/xtables")
+		for _, path := range extensions {
+			r.Copy(path, path)
+		}
+		r.Write("/etc/docker/daemon.json", "{}")
+		r.Copy(rig.Root("test/nodes/real-nodes.sh"), "/usr/local/bin/real-nodes.sh")
+	}
 	return r
 }
 
@@ -115,23 +133,34 @@ func buildImages() error {
 		_, err = rig.Output(vendor)
 	}
 	err = errors.Join(err, rig.Eventually(func() error { _, err := rig.Output(docker("info")); return err }))
-	for name, base := range map[string]func(string) *rig.Rootfs{"go-base": goBase, "agent-base": agentBase, "dind-base": dindBase} {
+	// The configurations are those of the official images.
+	for _, base := range []struct {
+		image  string
+		fill   func(string) *rig.Rootfs
+		config []string
+	}{
+		{"localhost/go-base:test", goBase, nil},
+		{stockImage, agentBase, []string{"USER jenkins", "WORKDIR /home/jenkins", "ENV JAVA_HOME=" + javaHome, `ENTRYPOINT ["/usr/local/bin/jenkins-agent"]`}},
+		{stockDind, dindBase, []string{`ENTRYPOINT ["dockerd-entrypoint.sh"]`}},
+	} {
 		if err == nil {
-			r := base(workDir(name))
-			err = errors.Join(r.Err, pipe(exec.Command("tar", "-C", r.Dir, "-cf", "-", "."),
-				docker("import", "-c", "ENV PATH=/usr/local/bin:/bin", "-", "localhost/"+name+":test")), os.RemoveAll(r.Dir))
+			r, args := base.fill(workDir("base")), []string{"import", "-c", "ENV PATH=/usr/local/bin:/bin"}
+			for _, line := range base.config {
+				args = append(args, "-c", line)
+			}
+			err = errors.Join(r.Err, pipe(exec.Command("tar", "-C", r.Dir, "-cf", "-", "."), docker(append(args, "-", base.image)...)), os.RemoveAll(r.Dir))
 		}
 	}
 	for image, file := range map[string]string{agentImage: "Dockerfile", injectorImage: "images/injector/Dockerfile", dindImage: "images/dind/Dockerfile"} {
 		if err == nil {
 			_, err = rig.Output(docker("build", "--network=host", "-t", image, "-f", context+"/"+file, "--build-arg=VERSION=e2e", "--build-arg=COMMIT=abc123",
-				"--build-arg=GO_IMAGE=localhost/go-base:test", "--build-arg=AGENT_BASE="+stockImage, "--build-arg=DIND_BASE=localhost/dind-base:test", context))
+				"--build-arg=GO_IMAGE=localhost/go-base:test", "--build-arg=AGENT_BASE="+stockImage, "--build-arg=DIND_BASE="+stockDind, context))
 		}
 	}
 	if err != nil {
 		return fmt.Errorf("cannot build the images: %w", err)
 	}
-	return pipe(docker("save", agentImage, injectorImage, dindImage, stockImage), exec.Command("ctr", "images", "import", "-"))
+	return pipe(docker("save", agentImage, injectorImage, dindImage, stockImage, stockDind), exec.Command("ctr", "images", "import", "-"))
 }
 
 func TestImages(t *testing.T) {

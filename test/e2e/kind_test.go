@@ -3,14 +3,15 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -19,9 +20,9 @@ import (
 
 // dindPod mounts the node's cgroups, as kind's own advice for pods once was.
 const dindPod = `serviceAccountName: jenkins-agent,
-	volumes: [{name: cgroup, hostPath: {path: /sys/fs/cgroup}}, {name: images, emptyDir: {}}, {name: run, emptyDir: {}}],
+	volumes: [{name: cgroup, hostPath: {path: /sys/fs/cgroup}}, {name: node-image, hostPath: {path: NODE_IMAGE}}, {name: images, emptyDir: {}}, {name: run, emptyDir: {}}],
 	containers: [%s {name: dind, image: DIND_IMAGE, securityContext: {privileged: true}, %s
-		volumeMounts: [{name: cgroup, mountPath: /sys/fs/cgroup}, {name: images, mountPath: /var/lib/docker}, {name: run, mountPath: /run}]}]`
+		volumeMounts: [{name: cgroup, mountPath: /sys/fs/cgroup}, {name: node-image, mountPath: /node.tar, readOnly: true}, {name: images, mountPath: /var/lib/docker}, {name: run, mountPath: /run}]}]`
 
 // cgroups lists the node's cgroups that a pod's daemon can have made.
 func cgroups() (all []string) {
@@ -34,20 +35,52 @@ func cgroups() (all []string) {
 	return all
 }
 
-// nodes starts stand-in nodes in the pod, and checks that the real kind sees them.
-func (p *pod) nodes(count int) (ids []string) {
+// nodes starts a cluster in the pod: of real nodes if there is an image for them.
+func (p *pod) nodes(count int) []string {
+	p.Helper()
+	if nodeImage == "" {
+		return p.standInNodes(count)
+	}
+	return p.startNodes(count, fmt.Sprint("real-nodes.sh /node.tar ", count))
+}
+
+func (p *pod) standInNodes(count int) []string {
+	p.Helper()
+	return p.startNodes(count, "nodes.sh"+strings.Repeat(" e2e", count))
+}
+
+// startNodes checks that the real kind sees what a script has started.
+func (p *pod) startNodes(count int, script string) (ids []string) {
 	p.Helper()
 	p.follow("dind")
-	ids = strings.Fields(p.exec("dind", "until docker info >/dev/null 2>&1; do sleep 0.1; done; nodes.sh"+strings.Repeat(" e2e", count)))
+	ids = strings.Fields(p.exec("dind", "until docker info >/dev/null 2>&1; do sleep 0.1; done; "+script))
 	if seen := p.exec("dind", "kind get clusters"); seen != "e2e\n" || len(ids) != count || !strings.Contains(strings.Join(ofNodes(ids), " "), "kubelet.slice") {
 		p.Fatalf("kind sees %q, and %d nodes have the cgroups %v", seen, len(ids), ofNodes(ids))
 	}
 	p.Cleanup(func() {
-		for _, dir := range slices.Backward(cgroups()) {
+		for _, dir := range slices.Backward(ofNodes(ids)) {
 			_ = os.Remove(dir) // so that the next test starts clean
 		}
 	})
 	return ids
+}
+
+// containerID returns the ID of the pod's container "dind".
+func (p *pod) containerID() string {
+	p.Helper()
+	id, err := kubectl("", "get", "pod", p.name, "-o", `jsonpath={.status.containerStatuses[?(@.name=="dind")].containerID}`)
+	check(p, err)
+	return strings.TrimPrefix(id, "containerd://")
+}
+
+// limitCPU gives the daemon's container a CPU limit, as the kubelet would; 0 takes it away. Set from the start, it would make a cluster take many minutes.
+func (p *pod) limitCPU(millicores int) {
+	p.Helper()
+	files, _ := filepath.Glob("/sys/fs/cgroup/cpu*/kubepods/*/pod*/" + p.containerID() + "/cpu.cfs_quota_us")
+	if len(files) == 0 {
+		p.Fatal("cannot find the container's cgroup")
+	}
+	check(p, os.WriteFile(files[0], fmt.Append(nil, cmp.Or(millicores*100, -1)), 0))
 }
 
 func ofNodes(ids []string) []string {
@@ -95,23 +128,49 @@ func TestBareDockerdLeaks(t *testing.T) {
 
 func TestNodesLeaveNoCgroup(t *testing.T) {
 	needNode(t)
-	for _, count := range []int{3, 10} {
-		p := start(t, fmt.Sprint("nodes-", count), spec(fmt.Sprintf(dindPod, "",
-			`env: [{name: LAUNCHER_CLEANUP_COMMAND, value: "until kind get clusters 2>&1 | grep No.kind.clusters; do sleep 0.2; done"}],`)))
-		ids, log := p.nodes(count), p.follow("dind")
-		check(t, log.Await("waiting for the pod's end"))
-		if left := p.forceAndCount(ids); left > 0 {
-			t.Errorf("%d cgroups are left:\n%s", left, log.Log())
-		}
-		contains(t, log.Log(), fmt.Sprintf("removed 1 kind cluster (e2e) with %d nodes", count), "No kind clusters found")
+	for _, c := range []struct {
+		name                      string
+		nodes, others, millicores int
+	}{{"three", 3, 0, 0}, {"ten", 10, 0, 0}, {"beside-others", 3, 3, 0}, {"one-limited", 1, 0, 200}, {"three-limited", 3, 0, 200}} {
+		t.Run(c.name, func(t *testing.T) {
+			p := start(t, c.name, spec(fmt.Sprintf(dindPod, "", "")))
+			nodes := p.nodes
+			if c.nodes > 3 { // that many real ones do not fit on a small machine
+				nodes = p.standInNodes
+			}
+			ids, log := nodes(c.nodes), p.follow("dind")
+			for range c.others { // as PID 1, sleep ignores SIGTERM
+				ids = append(ids, strings.TrimSpace(p.exec("dind", "nodes.sh; docker run -d --network none stand-in-node sleep 9999")))
+			}
+			check(t, log.Await("waiting for the pod's end"))
+			p.limitCPU(c.millicores)
+			if left := p.forceAndCount(ids); left > 0 {
+				t.Errorf("%d cgroups are left:\n%s", left, log.Log())
+			}
+			if c.millicores == 0 {
+				check(t, log.Await(fmt.Sprintf(`killed %d nodes of 1 kind cluster \(e2e\) in`, c.nodes)))
+			}
+			t.Log("measured:", regexp.MustCompile(`(killed|stopped|removed) \d.*`).FindAllString(log.Log(), -1))
+		})
 	}
+}
+
+func TestCleanupLeavesTheKubeconfigAsKindDoes(t *testing.T) {
+	if needNode(t); nodeImage == "" {
+		t.Skip("only a real cluster has a kubeconfig; NODE_IMAGE names no image")
+	}
+	p := start(t, "kubeconfig", spec(fmt.Sprintf(dindPod, "", "")))
+	p.nodes(1)
+	out := p.exec("dind", `grep -c kind-e2e ~/.kube/config; cp ~/.kube/config /tmp/kinds; jnlp-launcher cleanup 2>&1
+		kind delete cluster --name e2e --kubeconfig /tmp/kinds; ! grep kind-e2e ~/.kube/config; diff /tmp/kinds ~/.kube/config | grep '^[-+][a-z]' | grep -v -e '\[\]$' -e '""$' || echo the same`)
+	contains(t, out, "removed 1 kind cluster (e2e) with 1 node", "the same")
 }
 
 func TestAHookReachesTheSiblingsDaemon(t *testing.T) {
 	needNode(t)
 	p := start(t, "sibling", spec(fmt.Sprintf(dindPod, `{name: jnlp, image: AGENT_IMAGE},`, `args: [dockerd, "--host=unix:///run/docker.sock", "--host=tcp://127.0.0.1:2375", "--tls=false"],`)),
 		"LAUNCHER_CLEANUP_COMMAND=sleep 0.7; echo the daemon says $(wget -qO- http://127.0.0.1:2375/_ping)")
-	ids, log := p.nodes(3), p.connected()
+	ids, log := p.standInNodes(3), p.connected()
 	if left := p.forceAndCount(ids); left > 0 {
 		t.Errorf("%d cgroups are left", left)
 	}
@@ -120,17 +179,20 @@ func TestAHookReachesTheSiblingsDaemon(t *testing.T) {
 
 func TestNestingHoldsUnderSIGKILL(t *testing.T) {
 	needNode(t)
+	for _, dir := range slices.Backward(cgroups()) {
+		_ = os.Remove(dir) // the empty /docker of earlier tests
+	}
+	others := cgroups()
 	p := start(t, "nested", spec(fmt.Sprintf(dindPod, "", `env: [{name: LAUNCHER_NEST_CGROUPS, value: "true"}],`)))
 	ids, uid := p.nodes(3), p.uid()
-	id, err := kubectl("", "get", "pod", p.name, "-o", "jsonpath={.status.containerStatuses[0].containerID}")
-	check(t, err)
 	before := len(ofNodes(ids))
-	check(t, rig.Run("ctr", "tasks", "kill", "--signal", "SIGKILL", strings.TrimPrefix(id, "containerd://")))
+	check(t, rig.Run("ctr", "tasks", "kill", "--signal", "SIGKILL", p.containerID()))
 	p.exited("dind", 137)
 	p.force()
 	p.settled(uid)
-	if t.Logf("measured: 3 nodes had %d cgroups, and %d of any kind are left", before, len(cgroups())); len(cgroups()) > 0 {
-		t.Errorf("left: %v", cgroups())
+	left := slices.DeleteFunc(cgroups(), func(path string) bool { return slices.Contains(others, path) })
+	if t.Logf("measured: 3 nodes had %d cgroups, and %d of any kind are left", before, len(left)); len(left) > 0 {
+		t.Errorf("left: %v", left)
 	}
 }
 
@@ -162,42 +224,47 @@ func TestTheNodesDaemonIsLeftAlone(t *testing.T) {
 func TestTheExampleHooksWithTheRealKind(t *testing.T) {
 	needNode(t)
 	p := start(t, "hooks", spec(fmt.Sprintf(dindPod, "", "")))
-	p.nodes(1)
+	p.standInNodes(1)
 	// kind fails on the journal and the kubelet's files, which a stand-in node lacks, and exports the rest.
 	log := p.exec("dind", `LAUNCHER_HOOKS_DIR=/example-hooks LAUNCHER_KIND_CLEANUP=off KIND_LOGS_DIR=/tmp/logs jnlp-launcher cleanup 2>&1 || true
 		cat /tmp/logs/hooks/e2e/*/serial.log; kind get clusters`)
 	contains(t, log, "hook 20-delete-kind-clusters.sh: done", "\nready", "No kind clusters found")
 }
 
-// BenchmarkRemoval times the launcher, from SIGTERM to its proof that the nodes
-// are gone, and kind, in turns on the same daemon.
+// BenchmarkRemoval times SIGTERM to the moment at which three nodes have no cgroup left. kind takes
+// turns with the launcher, in pods that are alike, and is timed both to that moment and to its exit.
 func BenchmarkRemoval(b *testing.B) {
 	needNode(b)
-	for name, clusters := range map[string]string{"1x10": strings.Repeat(" a", 10), "3x1": " a b c"} {
-		b.Run(name, func(b *testing.B) {
-			var ours, kinds []time.Duration
-			for b.Loop() {
-				onNodeDaemon(b, "nodes.sh"+clusters)
-				hostname, _ := os.Hostname()
-				cmd := exec.Command(rig.Bin("standin"), "container", rig.Bin("jnlp-launcher"), "sidecar")
-				cmd.Env = []string{"DOCKER_HOST=unix://" + nodeSocket, "POD_NAME=" + hostname, "LAUNCHER_SERVICE_ACCOUNT_DIR=" + b.TempDir(), "LAUNCHER_STATE_DIR=" + b.TempDir()}
-				cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWPID | syscall.CLONE_NEWNS}
-				launcher, err := rig.Start(cmd)
-				check(b, err)
-				check(b, launcher.Await("waiting"))
+	for _, millicores := range []int{0, 200} {
+		b.Run(fmt.Sprint("limit-", millicores, "m"), func(b *testing.B) {
+			var ours, kindsCgroups, kinds []time.Duration
+			remove := func(how string, command ...string) (cgroupsGone, exited time.Duration) {
+				p := start(b, fmt.Sprint("removal-", millicores, "-", len(kinds), how), spec(fmt.Sprintf(dindPod, "", "")))
+				left, id := ofNodes(p.nodes(3)), p.containerID()
+				p.limitCPU(millicores)
 				began := time.Now()
-				launcher.Signal(syscall.SIGTERM)
-				check(b, launcher.Await("removed"))
-				ours = append(ours, time.Since(began))
-				check(b, launcher.Exits(143))
-
-				onNodeDaemon(b, `test -z "$(docker ps -aq)"; nodes.sh`+clusters)
-				began = time.Now()
-				onNodeDaemon(b, "kind delete clusters --all")
-				kinds = append(kinds, time.Since(began))
+				process, err := rig.Start(exec.Command("ctr", slices.Concat([]string{"tasks"}, command[:3], []string{id}, command[3:])...))
+				check(b, err)
+				for _, dir := range left {
+					for _, err := os.Stat(dir); err == nil && time.Since(began) < rig.Patience; _, err = os.Stat(dir) {
+						time.Sleep(5 * time.Millisecond)
+					}
+				}
+				cgroupsGone = time.Since(began)
+				check(b, process.Exits(0))
+				exited = time.Since(began)
+				p.delete()
+				return cgroupsGone, exited
+			}
+			for b.Loop() {
+				gone, _ := remove("launcher", "kill", "--signal", "SIGTERM")
+				ours = append(ours, gone)
+				gone, exited := remove("kind", "exec", "--exec-id", "kind", "kind", "delete", "clusters", "--all")
+				kindsCgroups, kinds = append(kindsCgroups, gone), append(kinds, exited)
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(float64(rig.Median(ours).Milliseconds()), "launcher-ms")
+			b.ReportMetric(float64(rig.Median(kindsCgroups).Milliseconds()), "kind-cgroups-ms")
 			b.ReportMetric(float64(rig.Median(kinds).Milliseconds()), "kind-ms")
 			b.ReportMetric(float64(rig.Median(ours))/float64(rig.Median(kinds)), "ratio")
 		})

@@ -24,7 +24,9 @@ var (
 	// controller is the address of the stand-in controller's pod.
 	controller string
 	// namespace is this run's, with deploy/ applied to it.
-	namespace  = fmt.Sprint("launcher-e2e-", os.Getpid())
+	namespace = fmt.Sprint("launcher-e2e-", os.Getpid())
+	// nodeImage is the archive of a real kind node's image. Without one the nodes are stand-ins.
+	nodeImage  = os.Getenv("NODE_IMAGE")
 	agentImage = cmp.Or(os.Getenv("E2E_IMAGE"), "localhost/agent:test")
 )
 

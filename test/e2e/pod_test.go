@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -61,13 +62,20 @@ func complete(tb testing.TB, name, template string, env ...string) string {
 	}
 	document := patch(template, `{"metadata": {"name": "`+name+`"}}`)
 	var parsed struct {
-		Spec struct{ Containers []struct{ Name string } }
+		Spec struct {
+			Containers []struct{ Name, WorkingDir string }
+		}
 	}
 	check(tb, json.Unmarshal([]byte(document), &parsed))
-	values := map[string]string{}
+	values, workDir := map[string]string{}, "/home/jenkins/agent"
+	for _, c := range parsed.Spec.Containers {
+		if c.Name == "jnlp" {
+			workDir = cmp.Or(c.WorkingDir, workDir)
+		}
+	}
 	for _, pair := range append([]string{
 		"JENKINS_URL=http://" + controller + ":8080/", "JENKINS_SECRET=" + standin.Secret, "JENKINS_NAME=" + name, "JENKINS_AGENT_NAME=" + name,
-		"JENKINS_AGENT_WORKDIR=/home/jenkins/agent", "REMOTING_OPTS=-noReconnectAfter 1d",
+		"JENKINS_AGENT_WORKDIR=" + workDir, "REMOTING_OPTS=-noReconnectAfter 1d",
 	}, env...) {
 		key, value, _ := strings.Cut(pair, "=")
 		values[key] = value
@@ -77,7 +85,7 @@ func complete(tb testing.TB, name, template string, env ...string) string {
 		variables = append(variables, fmt.Sprintf("{name: %s, value: %q}", key, value))
 	}
 	for _, c := range parsed.Spec.Containers {
-		addition := "volumeMounts: [{name: workspace-volume, mountPath: /home/jenkins/agent}]"
+		addition := "volumeMounts: [{name: workspace-volume, mountPath: " + cmp.Or(c.WorkingDir, workDir) + "}]"
 		if c.Name == "jnlp" {
 			addition += ", env: [" + strings.Join(variables, ", ") + "]"
 		}
@@ -107,7 +115,7 @@ func start(tb testing.TB, name, template string, env ...string) *pod {
 
 // spec returns a template around the given fields of a pod's spec.
 func spec(fields string) string {
-	return "{apiVersion: v1, kind: Pod, spec: {" + strings.NewReplacer("AGENT_IMAGE", agentImage, "DIND_IMAGE", dindImage).Replace(fields) + "}}"
+	return "{apiVersion: v1, kind: Pod, spec: {" + strings.NewReplacer("AGENT_IMAGE", agentImage, "DIND_IMAGE", dindImage, "NODE_IMAGE", cmp.Or(nodeImage, "/dev/null"), "STOCK_AGENT", stockImage, "STOCK_DIND", stockDind, "BUSYBOX", "localhost/busybox:test").Replace(fields) + "}}"
 }
 
 const agentOnly = `serviceAccountName: jenkins-agent, containers: [{name: jnlp, image: AGENT_IMAGE}]`

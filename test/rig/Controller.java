@@ -300,6 +300,13 @@ public class Controller {
       String[] pair = header.split(":", 2);
       headers.put(pair[0], pair[1].strip());
     }
+    if (request.startsWith("GET /jnlpJars/agent.jar ")) {
+      byte[] jar = java.nio.file.Files.readAllBytes(hudson.remoting.Which.jarFile(Channel.class).toPath());
+      put(socket, "HTTP/1.1 200 OK\r\nContent-Length: " + jar.length + "\r\nConnection: close\r\n\r\n");
+      socket.getOutputStream().write(jar);
+      socket.close();
+      return;
+    }
     String page =
         Map.of("/tcpSlaveAgentListener/", "discovery", "/login", "login", "/wsagents/", "ws")
             .getOrDefault(request.split(" ")[1], "");

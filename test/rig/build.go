@@ -53,7 +53,7 @@ func Main(race bool, run func() int) int {
 }
 
 func build(race bool) error {
-	flags, cgo := []string{"-ldflags=-s -w"}, "0"
+	flags, cgo := []string{"-gcflags=all=-l", "-gcflags=std=", "-gcflags=" + module + "/...=", "-ldflags=-s -w -funcalign=16"}, "0" // as in the Makefile
 	if race {
 		flags, cgo = []string{"-race"}, "1"
 	}

@@ -75,7 +75,12 @@ type remoting struct {
 // NewRemoting starts a controller that the real agent can connect to. It is
 // down until Do("up"), and ends with this process.
 func NewRemoting() (Controller, error) {
-	cmd := exec.Command("java", noPerfData, "-cp", serverJar()+":"+Bin("classes"), "Controller", Bin("identity.p12"), "127.0.0.1")
+	return NewRemotingAt("127.0.0.1")
+}
+
+// NewRemotingAt is NewRemoting on another address.
+func NewRemotingAt(address string) (Controller, error) {
+	cmd := exec.Command("java", noPerfData, "-cp", serverJar()+":"+Bin("classes"), "Controller", Bin("identity.p12"), address)
 	commands, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -110,4 +115,18 @@ func (r remoting) ask(line string) (string, error) {
 		err = errors.New(string(output))
 	}
 	return string(output), err
+}
+
+// LinkJava makes a runtime from a JDK as the official agent image does: it has no class data archive of its own.
+// Without a JDK's directory it uses the jlink on PATH.
+func LinkJava(jdk, to string) error {
+	jlink := "jlink"
+	if jdk != "" {
+		jlink = filepath.Join(jdk, "bin", "jlink")
+	}
+	compress := "--compress=zip-6"
+	if version, _ := Output(exec.Command(jlink, "--version")); strings.HasPrefix(version, "17.") {
+		compress = "--compress=2"
+	}
+	return Run(jlink, "--strip-java-debug-attributes", compress, "--add-modules", "ALL-MODULE-PATH", "--no-man-pages", "--no-header-files", "--output", to)
 }

@@ -81,7 +81,7 @@ func (r *Rootfs) Docker(config string) {
 	r.Program("tini-static", "/usr/local/bin/docker-init")
 	r.Program(DockerClient(), "/usr/local/bin/docker")
 	r.Copy(Root("test/nodes/nodes.sh"), "/usr/local/bin/nodes.sh")
-	r.Write("/etc/docker/daemon.json", `{"iptables": false, "bridge": "none", "ip-forward": false, "log-level": "error"`+config+`}`)
+	r.Write("/etc/docker/daemon.json", `{"iptables": false, "bridge": "none", "ip-forward": false`+config+`}`)
 	scripts := os.Getenv("DIND_SCRIPTS")
 	if scripts == "" {
 		scripts = Root("test/nodes")

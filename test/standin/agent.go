@@ -34,10 +34,12 @@ type agent struct {
 	// old is set for hudson.remoting.jnlp.Main, which exits where a newer agent retries.
 	old       bool
 	dismissed bool
+	version   string
 }
 
 // Agent runs as java with these arguments, and returns the exit code. It writes
-// them, and its environment, to $STANDIN_RECORD.args and .env. STANDIN_PAUSE is its pause between attempts.
+// them, and its environment, to $STANDIN_RECORD.args and .env. STANDIN_PAUSE is its pause between attempts,
+// and STANDIN_VERSION the version of the jar in JENKINS_AGENT_FILE.
 func Agent(args []string) int {
 	if record := os.Getenv("STANDIN_RECORD"); record != "" {
 		_ = os.WriteFile(record+".args", []byte(strings.Join(args, " ")+"\n"), 0o666)
@@ -49,7 +51,10 @@ func Agent(args []string) int {
 	if status, done := archive(args); done {
 		return status
 	}
-	a := agent{options: map[string][]string{}}
+	a := agent{options: map[string][]string{}, version: Version}
+	if version := os.Getenv("STANDIN_VERSION"); version != "" && slices.Contains(args, os.Getenv("JENKINS_AGENT_FILE")) {
+		a.version = version
+	}
 	if i := slices.Index(args, "hudson.remoting.jnlp.Main"); i >= 0 {
 		a.old, args = true, args[i+1:]
 	} else {

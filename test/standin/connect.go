@@ -116,7 +116,7 @@ func (a *agent) discover(root string) (address, failure string) {
 	switch minimum := answer.Header.Get("X-Remoting-Minimum-Version"); {
 	case answer.StatusCode != http.StatusOK:
 		return "", page + " is invalid: " + answer.Status
-	case minimum > Version:
+	case minimum > a.version:
 		return "", "Agent version " + minimum + " or newer is required."
 	case answer.Header.Get("X-Instance-Identity") == "":
 		return "", page + " appears to be publishing an invalid X-Instance-Identity."

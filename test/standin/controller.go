@@ -46,13 +46,13 @@ func NewController(host string, cert Certificate) *Controller {
 		"http": "8080", "https": "8443", "tcp": "50000", // -1 is off
 		"name": Name, "secret": Secret, "busy": "0", "min": "3176.v207ec082a_8c0", "protocols": "JNLP4-connect, Ping",
 		// An HTTP status or "hang", for all pages or for one. A redirect goes to location.
-		"status": "200", "discovery": "", "login": "", "ws": "", "location": "/sso/login",
+		"status": "200", "discovery": "", "login": "", "ws": "", "jar": "", "location": "/sso/login",
 		"prefix": "", "credentials": "",
 		"strip":   "",                               // a header that a proxy drops, in either direction
 		"raw":     "",                               // what the web ports send in place of HTTP, as a Go string; "flood" never ends
 		"tcpmode": "ok",                             // or silent, close, or the Go string to send
 		"advhost": "", "advport": "", "hangup": "0", // 1 closes each channel at once
-		"cmd": "",
+		"cmd": "", "jarfile": "",
 	})}
 }
 

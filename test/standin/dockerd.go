@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -21,6 +22,7 @@ import (
 type dockerd struct {
 	dir, name, mode string
 	failures        atomic.Int64
+	killed          sync.Map
 }
 
 // Dockerd runs a daemon until a signal ends it, which closes its socket at once, as the real one does.
@@ -76,6 +78,12 @@ func (d *dockerd) serve(w http.ResponseWriter, r *http.Request) {
 		d.list(w)
 	case path == "/volumes":
 		_, _ = io.WriteString(w, `{"Volumes":[{"Name":"var-a","Labels":{"a":"true"}},{"Name":"unrelated","Labels":{}}]}`)
+	case strings.HasSuffix(path, "/stop"): // every container ignores SIGTERM
+		for _, killed := d.killed.Load(filepath.Dir(path)); !killed; _, killed = d.killed.Load(filepath.Dir(path)) {
+			time.Sleep(time.Millisecond)
+		}
+	case strings.HasSuffix(path, "/kill"):
+		d.killed.Store(filepath.Dir(path), true)
 	case r.Method != http.MethodDelete || d.mode == "liar" || strings.HasPrefix(path, "/volumes/"):
 	case d.failures.Add(-1) >= 0:
 		http.Error(w, `{"message":"could not kill: tried to kill container, but did not receive an exit event"}`, http.StatusInternalServerError)

@@ -14,7 +14,7 @@ func (c *Controller) page(w http.ResponseWriter, r *http.Request) {
 	c.record(fmt.Sprintf("%s %s agent=%s name=%s secret=%t upgrade=%t cookie=%s", r.Method, r.URL.Path,
 		r.UserAgent(), r.Header.Get("Node-Name"), r.Header.Get("Secret-Key") != "", r.Header.Get("Upgrade") != "", r.Header.Get("Cookie")))
 	path, below := strings.CutPrefix(r.URL.Path, c.get("prefix"))
-	key := map[string]string{"/tcpSlaveAgentListener/": "discovery", "/login": "login", "/wsagents/": "ws"}[path]
+	key := map[string]string{"/tcpSlaveAgentListener/": "discovery", "/login": "login", "/wsagents/": "ws", "/jnlpJars/agent.jar": "jar"}[path]
 	status := cmp.Or(c.get(key), c.get("status"))
 	user, password, _ := r.BasicAuth()
 	switch {
@@ -34,6 +34,10 @@ func (c *Controller) page(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(code)
 	case key == "discovery":
 		c.discovery(w, r)
+	case key == "jar" && c.get("jarfile") == "":
+		_, _ = w.Write(Jar(Version))
+	case key == "jar":
+		http.ServeFile(w, r, c.get("jarfile"))
 	case key == "ws":
 		c.upgrade(w, r)
 	}

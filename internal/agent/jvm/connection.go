@@ -20,6 +20,8 @@ const (
 	openCache = 50 * time.Millisecond
 	// resolveTimeout bounds the lookup that tells the controller from a JVM's other peers.
 	resolveTimeout = 2 * time.Second
+	// A socket with this much unread may be too full for the controller's FIN to arrive.
+	backlog = 32 << 10
 )
 
 // Connection is the JVM's connection to the controller, as the kernel sees it.
@@ -36,12 +38,13 @@ type Connection struct {
 	// ports are those that an attempt to connect may use.
 	ports  []string
 	openAt time.Time
+	unread int64 // at the last look
 }
 
 // Note finds the sockets of a connection that the agent has just logged, with
 // the agent port that it named. It reports whether there are any.
 func (c *Connection) Note(ctx context.Context, host, port string) bool {
-	if c.State() == supervise.SocketOpen { // the line may be forged, so nothing is forgotten
+	if state := c.State(); state == supervise.SocketOpen || state == supervise.SocketUnread { // the line may be forged, so nothing is forgotten
 		c.noted = slices.DeleteFunc(c.sockets(c.holder), func(s proc.Socket) bool { return s.State != proc.Established || !c.isPeer(s) })
 		return len(c.noted) > 0
 	}
@@ -128,7 +131,10 @@ func (c *Connection) look() supervise.Socket {
 	readable := proc.TCP(c.holder, func(s proc.Socket) bool {
 		switch established := s.State == proc.Established; {
 		case established && slices.ContainsFunc(c.noted, func(noted proc.Socket) bool { return noted.Inode == s.Inode }):
-			state = supervise.SocketOpen
+			if state = supervise.SocketOpen; s.Unread >= backlog && s.Unread == c.unread {
+				state = supervise.SocketUnread
+			}
+			c.unread = s.Unread
 		case established && c.isPeer(s) && held()[s.Inode]:
 			state = supervise.SocketReplaced
 		case state == supervise.SocketClosed && (established || s.State == proc.SynSent) && !c.known[s.Inode] && slices.Contains(c.ports, portOf(s)) && held()[s.Inode]:

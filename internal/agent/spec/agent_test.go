@@ -182,3 +182,12 @@ func BenchmarkMerge(b *testing.B) {
 		})
 	}
 }
+
+// These are the values that Java 17 shows with -XshowSettings:properties.
+func TestJavaToolOptionsKnowNoBackslash(t *testing.T) {
+	t.Parallel()
+	got := spec.JavaFrom(config.Env{"JAVA_TOOL_OPTIONS": `-Da=a\b -Db="a\\ b" -Dc=a\|c'x y' -Dd=x\ -De=#`}).Properties()
+	if want := map[string]string{"a": `a\b`, "b": `a\\ b`, "c": `a\|cx y`, "d": `x\`, "e": "#"}; !maps.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -74,6 +74,8 @@ const (
 	SocketUnseen Socket = iota
 	// SocketOpen: one of them is established.
 	SocketOpen
+	// SocketUnread: it is established but full, and nothing has been read since the last look.
+	SocketUnread
 	// SocketReplaced: none is, but another to the same peer is.
 	SocketReplaced
 	// SocketDialing: the JVM has none to that peer, but is at work on a new one.

@@ -43,12 +43,26 @@ func (j *jvm) holdsSocket() bool {
 // observe takes the kernel's word, which beats the log's either way.
 func (m *Machine) observe(socket Socket) {
 	j := &m.jvm
+	socket = j.judgeUnread(m.now, socket)
 	if j.socket = socket; socket != SocketClosed {
 		j.quietSince = m.now
 	}
 	if j.link == disputed && socket != SocketOpen || j.link == connected && (socket == SocketClosed || socket == SocketDialing) {
 		m.disconnected()
 	}
+}
+
+// judgeUnread is for a JVM whose reader thread has died in the middle of a transfer. Its socket stays established
+// for hours, since a full one cannot learn that the controller has closed it. That takes the kernel's word and the log's.
+func (j *jvm) judgeUnread(now time.Time, socket Socket) Socket {
+	if socket != SocketUnread {
+		j.unreadSince = time.Time{}
+		return socket
+	}
+	if j.unreadSince = cmp.Or(j.unreadSince, now); j.outOfMemory.cause.Failed() && now.Sub(j.unreadSince) >= stuckAfterOOM {
+		return SocketClosed
+	}
+	return SocketOpen
 }
 
 func (m *Machine) connected(e Event) {

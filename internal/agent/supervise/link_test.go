@@ -168,3 +168,21 @@ func TestAForkThatFailsIsTriedAgain(t *testing.T) {
 	}
 	d.expect(t, cause.AgentCrashed, 60, 0)
 }
+
+func TestASocketThatIsNotReadNeedsAnOutOfMemoryErrorToo(t *testing.T) {
+	t.Parallel()
+	d := newDriver(defaults())
+	d.watched = true
+	d.advance(0)
+	d.log(agentlog.Readable, agentlog.Connected)
+	d.socket = supervise.SocketUnread
+	d.advance(time.Hour)
+	d.socket = supervise.SocketOpen
+	d.send(supervise.Event{Kind: supervise.Logged, Log: agentlog.OutOfMemory, Cause: cause.Cause{Reason: cause.AgentCrashed, Message: "OutOfMemoryError"}})
+	d.advance(time.Hour)
+	d.expect(t, "", 1, 0)
+
+	d.socket = supervise.SocketUnread
+	d.advance(80 * time.Second)
+	d.expect(t, cause.AgentCrashed, 1, 1)
+}

@@ -117,10 +117,10 @@ type jvm struct {
 	incompatible failure
 	socket       Socket
 	// changedAt is when the link was disputed or lost, and quietSince when a JVM without one last showed any life.
-	changedAt, quietSince time.Time
-	dismissedAt           time.Time
-	outOfMemory           failure
-	stuck                 cause.Cause // set once it is being stopped for that
+	changedAt, quietSince    time.Time
+	dismissedAt, unreadSince time.Time
+	outOfMemory              failure
+	stuck                    cause.Cause // set once it is being stopped for that
 
 	attempt              attemptState
 	attemptAt, nextProbe time.Time

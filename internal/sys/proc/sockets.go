@@ -27,13 +27,15 @@ type Socket struct {
 	Inode         string
 	State         TCPState
 	Local, Remote netip.AddrPort
+	// Unread is how many bytes wait for the process.
+	Unread int64
 }
 
 // TCP passes each socket in a process's network namespace to yield, until that
 // returns false. It reports whether the tables could be read. The kernel walks
 // all of the node's sockets for that, so Java's usual table comes first.
 func TCP(pid int, yield func(Socket) bool) (readable bool) {
-	const local, remote, state, inode = 1, 2, 3, 9
+	const local, remote, state, queues, inode = 1, 2, 3, 4, 9
 	for _, table := range []string{"tcp6", "tcp"} {
 		file, err := os.Open(fmt.Sprintf("/proc/%d/net/%s", pid, table))
 		if err != nil {
@@ -42,7 +44,7 @@ func TCP(pid int, yield func(Socket) bool) (readable bool) {
 		defer file.Close()
 		rows := bufio.NewScanner(file)
 		for rows.Scan() {
-			if f := strings.Fields(rows.Text()); len(f) > inode && !yield(Socket{f[inode], TCPState(f[state]), parseAddress(f[local]), parseAddress(f[remote])}) {
+			if f := strings.Fields(rows.Text()); len(f) > inode && !yield(Socket{f[inode], TCPState(f[state]), parseAddress(f[local]), parseAddress(f[remote]), parseUnread(f[queues])}) {
 				return true
 			}
 		}
@@ -51,6 +53,12 @@ func TCP(pid int, yield func(Socket) bool) (readable bool) {
 		}
 	}
 	return readable
+}
+
+func parseUnread(queues string) int64 {
+	_, received, _ := strings.Cut(queues, ":")
+	unread, _ := strconv.ParseInt(received, 16, 64)
+	return unread
 }
 
 // parseAddress reads HEX:PORT, where the address is in 32-bit words of the machine's byte order.

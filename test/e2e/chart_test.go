@@ -1,0 +1,144 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
+)
+
+func helm(tb testing.TB, verb string, args ...string) string {
+	tb.Helper()
+	out, err := rig.Output(exec.Command("helm", slices.Concat([]string{verb, "-n", namespace}, args)...))
+	check(tb, err)
+	return out
+}
+
+func chart() string {
+	return rig.Root("deploy/chart")
+}
+
+func TestTheChartsValues(t *testing.T) {
+	needNode(t)
+	helm(t, "lint", "--strict", chart())
+	const injection = "--set=injection.enabled=true,image.repository=r,image.tag=1"
+	for args, want := range map[string]string{
+		"--set=permissions=all": "permissions", "--set=settings.LAUNCHER_TYPO=1": "LAUNCHER_TYPO", "--set=injection.enable=true": "enable",
+		"--kube-version=1.29.0": "set permissions=events", injection: "which this cluster does not serve",
+	} {
+		out, err := rig.Output(exec.Command("helm", "template", chart(), args))
+		if contains(t, out, want); err == nil {
+			t.Errorf("%s is not refused", args)
+		}
+	}
+	const api = "--api-versions=admissionregistration.k8s.io/%s/MutatingAdmissionPolicy"
+	contains(t, helm(t, "template", chart(), injection, fmt.Sprintf(api, "v1beta1"), fmt.Sprintf(api, "v1")), "/v1\nkind: MutatingAdmissionPolicy\n")
+	if out := helm(t, "template", chart(), "--set=permissions=events"); strings.Contains(out, "delete") || strings.Contains(out, "AdmissionPolicy") {
+		t.Errorf("events needs neither delete nor a policy:\n%s", out)
+	}
+}
+
+func TestTheChartAgreesWithTheKustomization(t *testing.T) {
+	needNode(t)
+	essence := func(manifests string) string {
+		objects, err := kubectl(manifests, "create", "--dry-run=client", "-o", "json", "-f", "-")
+		check(t, err)
+		jq := exec.Command("jq", "-sS", `map({kind, rules, subjects, role: .roleRef.kind, spec: (.spec | del(.policyName))}) | sort_by(.kind)`)
+		jq.Stdin = strings.NewReader(objects)
+		out, err := rig.Output(jq)
+		check(t, err)
+		return strings.ReplaceAll(out, "jenkins-agents", namespace)
+	}
+	kustomized, err := rig.Output(exec.Command("kubectl", "kustomize", rig.Root("deploy")))
+	check(t, err)
+	kustomized = strings.ReplaceAll(kustomized, "namespace: jenkins-agents", "namespace: "+namespace)
+	if a, b := essence(kustomized), essence(helm(t, "template", chart(), "--no-hooks")); a != b || !strings.Contains(a, "own-only") {
+		t.Errorf("the kustomization has\n%s\nand the chart\n%s", a, b)
+	}
+}
+
+// All objects share etcd's revision, so the watches can be merged into one history.
+func TestTheRoleIsNeverWithoutItsPolicy(t *testing.T) {
+	needNode(t)
+	var watches []*rig.Process
+	for _, resource := range []string{"rbac.authorization.k8s.io/v1/roles", "admissionregistration.k8s.io/v1/validatingadmissionpolicies", "admissionregistration.k8s.io/v1/validatingadmissionpolicybindings"} {
+		watch, err := rig.Start(kubectlCommand("get", "--raw", "/apis/"+resource+"?watch=1"))
+		check(t, err)
+		defer watch.Stop()
+		check(t, watch.Await("ADDED"))
+		watches = append(watches, watch)
+	}
+	helm(t, "install", "guarded", chart(), "--set=serviceAccounts={default,new,jenkins-agent}")
+	for _, permissions := range []string{"self-delete", "events", "self-delete", "none"} {
+		helm(t, "upgrade", "guarded", chart(), "--reuse-values", "--set=permissions="+permissions)
+	}
+	helm(t, "rollback", "guarded")
+	helm(t, "uninstall", "guarded")
+
+	check(t, rig.Eventually(func() error {
+		var history []change
+		for _, watch := range watches {
+			history = append(history, changes(watch, "guarded")...)
+		}
+		return replay(t, history)
+	}))
+}
+
+type change struct {
+	Type   string
+	Object struct {
+		Kind     string
+		Metadata struct {
+			Name            string
+			ResourceVersion int `json:",string"`
+		}
+		Rules []struct{ Verbs []string }
+	}
+}
+
+func changes(watch *rig.Process, prefix string) (all []change) {
+	stdout, _ := watch.Output()
+	for line := range strings.Lines(stdout) {
+		var c change
+		if json.Unmarshal([]byte(line), &c) == nil && strings.HasPrefix(c.Object.Metadata.Name, prefix) {
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+// replay checks each moment of a history. It returns an error unless the history is complete: the Role was there three times, and nothing is left.
+func replay(t *testing.T, history []change) error {
+	t.Helper()
+	slices.SortFunc(history, func(a, b change) int { return a.Object.Metadata.ResourceVersion - b.Object.Metadata.ResourceVersion })
+	policyParts, mayDelete, granted, unguarded := map[string]int{}, false, 0, 0
+	for _, c := range history {
+		if name := c.Object.Metadata.Name; c.Object.Kind != "Role" {
+			if policyParts[name] += map[string]int{"ADDED": 1, "DELETED": -1}[c.Type]; policyParts[name] == 0 {
+				delete(policyParts, name)
+			}
+		} else {
+			before := mayDelete
+			if mayDelete = c.Type != "DELETED" && c.Object.Rules[0].Verbs[0] == "delete"; mayDelete && !before {
+				granted++
+			}
+		}
+		if mayDelete && !slices.Contains(slices.Collect(maps.Values(policyParts)), 2) {
+			unguarded++
+		}
+	}
+	if granted != 3 || mayDelete || len(policyParts) > 0 {
+		return fmt.Errorf("the Role was granted %d times, and %v are left", granted, policyParts)
+	}
+	if unguarded > 0 {
+		t.Errorf("the Role was without its policy at %d moments of %+v", unguarded, history)
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
+)
+
+// randomPod returns a pod in YAML, with the fields that the policy reads. Some are not valid.
+func randomPod(r *rand.Rand) string {
+	pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }
+	maybe := func(choices ...string) string { return pick("", pick(choices...)+",") }
+	container := func(name, extra string) string {
+		return "{name: " + pick(name, name, name, name, name, name, name, "jnlp-launcher") + ", " + extra +
+			"image: " + pick("jenkins/inbound-agent", "r:5000/jenkins/inbound-agent:1", "docker:dind", "maven", "r/jnlp-launcher-dind:1") + "," +
+			maybe("command: [cat]", "command: [sleep]", "command: [/bin/sleep, 99d]", "command: [tail, -f, /dev/null]", "command: [jenkins-agent, x]", "command: [jnlp-launcher, sidecar]", `command: [""]`, "command: []") +
+			maybe("args: [infinity]", "args: []", `args: ["$(X)", "'"]`, "tty: true") +
+			maybe("resources: {}", "resources: {requests: {cpu: 1m}}", "resources: {limits: {memory: 1Gi, ephemeral-storage: 1Gi, example.com/gpu: 1}}", "resources: {limits: {cpu: 2, hugepages-2Mi: 2Mi}}") +
+			maybe("volumeMounts: []", "volumeMounts: [{name: v, mountPath: /jnlp-launcher}]", "volumeMounts: [{name: v, mountPath: /jnlp-launcher-state/a}]", "volumeMounts: [{name: v, mountPath: /w}]") +
+			"securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, " + maybe("runAsUser: 1000", "readOnlyRootFilesystem: true") + "}}"
+	}
+	env := func(first string) string {
+		return "env: [" + first + maybe("{name: LAUNCHER_STATE_DIR, value: /s}", "{name: JNLP_LAUNCHER}", "{name: JENKINS_AGENT_WORKDIR}",
+			"{name: LAUNCHER_STATE_DIR, valueFrom: {fieldRef: {fieldPath: metadata.name}}}") + "],"
+	}
+	containers := []string{container("jnlp", env(pick("{name: JENKINS_SECRET, value: s},", "{name: JENKINS_SECRET, valueFrom: {secretKeyRef: {name: s, key: k}}},")))}
+	for i := range r.IntN(5) {
+		containers = append(containers, container(fmt.Sprint("c", i), pick("", env(""))))
+	}
+	r.Shuffle(len(containers), func(i, j int) { containers[i], containers[j] = containers[j], containers[i] })
+	return "{apiVersion: v1, kind: Pod, metadata: {name: random, labels: {LABEL}}, spec: {containers: [" + strings.Join(containers, ",") + "]," +
+		maybe("initContainers: []", "initContainers: ["+container("init", "")+"]", "initContainers: ["+container("native", "restartPolicy: Always,")+"]") +
+		pick("", "volumes: [{name: v, emptyDir: {}}],", "volumes: [{name: v, emptyDir: {}}],", "volumes: [{name: v, emptyDir: {}}, {name: jnlp-launcher-state, emptyDir: {}}],") +
+		maybe("securityContext: {runAsUser: 0}", "securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}", "securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}") +
+		maybe("os: {name: linux}", "os: {name: windows}", "nodeSelector: {a: b}", "affinity: {nodeAffinity: {}}", "shareProcessNamespace: true", "hostUsers: false", "resources: {limits: {memory: 8Gi}}") +
+		maybe("automountServiceAccountToken: false") + "}}"
+}
+
+// Each pod is sent twice as a dry run: with the opt-out label, and without it.
+func TestInjectionRefusesNoPod(t *testing.T) {
+	inject(t)
+	proxy, err := rig.Start(exec.Command("kubectl", "proxy", "--port=18001"))
+	check(t, err)
+	defer proxy.Stop()
+	check(t, proxy.Await("Starting to serve"))
+	create := func(pod, label string) (admitted bool, answer string) {
+		response, err := http.Post("http://127.0.0.1:18001/api/v1/namespaces/"+namespace+"/pods?dryRun=All", "application/yaml", strings.NewReader("---\n"+strings.Replace(pod, "LABEL", label, 1)))
+		check(t, err)
+		defer response.Body.Close()
+		body, err := io.ReadAll(response.Body)
+		check(t, err)
+		return response.StatusCode == http.StatusCreated, string(body)
+	}
+	const pods = 3000
+	defer func() { _, _ = kubectl("", "label", "namespace", namespace, "pod-security.kubernetes.io/enforce-") }()
+	valid, changed := 0, 0
+	for seed := range uint64(pods) {
+		if seed == pods*2/3 {
+			_, err := kubectl("", "label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted")
+			check(t, err)
+		}
+		pod := randomPod(rand.New(rand.NewPCG(seed, 0)))
+		admitted, answer := create(pod, "")
+		without, _ := create(pod, `jnlp-launcher/inject: "false"`)
+		if without && !admitted {
+			t.Fatalf("seed %d is refused: %s\n%s", seed, answer, pod)
+		}
+		if without {
+			valid++
+		}
+		if without && strings.Contains(answer, injectorImage) {
+			changed++
+		}
+	}
+	// failurePolicy would hide an expression that fails.
+	metrics, err := kubectl("", "get", "--raw", "/metrics")
+	check(t, err)
+	failed := regexp.MustCompile(`(?m)^apiserver_mutating_admission_policy_check_total\{.*error_type="[^n].*`).FindAllString(metrics, -1)
+	if t.Logf("measured: of %d pods, %d are valid and %d of those were injected", pods, valid, changed); changed < pods/10 || len(failed) > 0 {
+		t.Errorf("too few were injected, or the policy has failed: %v", failed)
+	}
+}
