@@ -16,12 +16,15 @@ spec:
         operations: [DELETE]
         resources: [pods]
   matchConditions:
-    # RBAC does not say which Role has allowed a deletion. But an account that may
-    # also create pods or delete them all, as with "edit", has had that right before.
-    - name: holds-only-the-marker
+    - name: holds-the-marker
       expression: >-
         request.userInfo.username.startsWith('system:serviceaccount:') &&
-        authorizer.group('jnlp-launcher').resource('pods').namespace(request.namespace).check('own-only').allowed() &&
+        authorizer.group('jnlp-launcher').resource('pods').namespace(request.namespace).check('own-only').allowed()
+    # RBAC does not say which Role has allowed a deletion. But an account that may also create pods or delete
+    # them all, as with "edit", has had that right before. A third check would exceed an expression's cost limit.
+    - name: holds-no-more
+      expression: >-
+        request.userInfo.username.startsWith('system:serviceaccount:') &&
         !['create', 'deletecollection'].exists(verb, authorizer.group('').resource('pods').namespace(request.namespace).check(verb).allowed())
   validations:
     - expression: >-

@@ -19,7 +19,7 @@ func (b bench) realAgent() {
 	for _, group := range []struct {
 		name string
 		run  func()
-	}{{"start", b.startUp}, {"archive", b.archive}, {"cause", b.firstCause}, {"outage", b.outage}} {
+	}{{"limited", b.limited}, {"start", b.startUp}, {"archive", b.archive}, {"cause", b.firstCause}, {"outage", b.outage}} {
 		if wanted(group.name) {
 			group.run()
 		}
@@ -73,18 +73,24 @@ func (b bench) archive() {
 	compare("exec to starting Java, archive against none", all[0], all[1], "15 ms")
 	transfer := func(env []string, args ...string) func() time.Duration {
 		return func() time.Duration {
-			p, _ := b.start(env, args...)
-			check(p.Await(connected))
-			began := time.Now()
-			b.do("transfer")
-			took := time.Since(began)
-			b.do("terminate")
-			check(p.Exits(0))
+			_, took := b.transfer(env, args...)
 			return took
 		}
 	}
 	all = interleave(max(*rounds/2, 1), transfer(nil, b.java()...), transfer(warmed, "jnlp-launcher"))
 	compare("60 MiB through the channel after warm", all[0], all[1], "")
+}
+
+// transfer times an agent's start, and then 60 MiB through its channel.
+func (b bench) transfer(env []string, args ...string) (start, transfer time.Duration) {
+	p, began := b.start(env, args...)
+	check(p.Await(connected))
+	start = time.Since(began)
+	b.do("transfer")
+	transfer = time.Since(began) - start
+	b.do("terminate")
+	check(p.Exits(0))
+	return start, transfer
 }
 
 func (b bench) firstCause() {

@@ -18,6 +18,7 @@ import (
 
 var (
 	rounds = flag.Int("rounds", 21, "rounds for each timing")
+	jdks   = flag.String("jdks", "", "the directories of the JDKs to run under a CPU limit, comma-separated")
 	only   = flag.String("only", "", "run the groups that match this pattern")
 )
 
@@ -61,7 +62,7 @@ func wanted(group string) bool {
 }
 
 func row(figure, baseline, launcher, ratio, target string) {
-	fmt.Printf("%-48s %22s %22s %6s  %s\n", figure, baseline, launcher, ratio, target)
+	fmt.Printf("%-54s %22s %22s %6s  %s\n", figure, baseline, launcher, ratio, target)
 }
 
 type bench struct {

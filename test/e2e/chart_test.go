@@ -69,7 +69,7 @@ func TestTheRoleIsNeverWithoutItsPolicy(t *testing.T) {
 	needNode(t)
 	var watches []*rig.Process
 	for _, resource := range []string{"rbac.authorization.k8s.io/v1/roles", "admissionregistration.k8s.io/v1/validatingadmissionpolicies", "admissionregistration.k8s.io/v1/validatingadmissionpolicybindings"} {
-		watch, err := rig.Start(kubectlCommand("get", "--raw", "/apis/"+resource+"?watch=1"))
+		watch, err := rig.Start(kubectlCommand("get", "--raw", "/apis/"+resource+"?watch=1&resourceVersion=0"))
 		check(t, err)
 		defer watch.Stop()
 		check(t, watch.Await("ADDED"))

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	injected = "/jnlp-launcher/jnlp-launcher"
+	injected = "/.jnlp-launcher/jnlp-launcher"
 	stockPod = `containers: [{name: jnlp, image: STOCK_AGENT}]`
 )
 
@@ -38,9 +38,10 @@ func inject(tb testing.TB) {
 	for _, command := range commands {
 		cmd := exec.Command("sh", "-c", strings.NewReplacer("jenkins-agents", namespace, "registry.example.com", "localhost", "tag=1", "tag=test").Replace(command))
 		cmd.Dir = rig.Root("")
-		_, err := rig.Output(cmd)
-		check(tb, err)
-		awaitInjection(tb, true)
+		if _, err := rig.Output(cmd); err != nil {
+			pods, _ := kubectl("", "describe", "pod", "jnlp-launcher-test")
+			tb.Fatal(err, pods)
+		}
 	}
 }
 
@@ -100,7 +101,7 @@ func TestInjectedPodsStartAndStop(t *testing.T) {
 		{name: "shared-processes", sidecars: []string{"a"}, fields: `shareProcessNamespace: true, securityContext: {runAsUser: 0},
 			containers: [{name: jnlp, image: STOCK_AGENT}, {name: a, image: BUSYBOX, command: [sleep, 99d]}]`},
 		{name: "digest", fields: `containers: [{name: jnlp, image: "` + byDigest(t) + `"}]`},
-		{name: "names-taken", fields: `volumes: [{name: jnlp-launcher, emptyDir: {}}], containers: [{name: jnlp, image: STOCK_AGENT, volumeMounts: [{name: jnlp-launcher, mountPath: /jnlp-launcher-2/}]}]`},
+		{name: "names-taken", fields: `volumes: [{name: jnlp-launcher, emptyDir: {}}], containers: [{name: jnlp, image: STOCK_AGENT, volumeMounts: [{name: jnlp-launcher, mountPath: /.jnlp-launcher-2/}]}]`},
 		{name: "restricted", sidecars: []string{"a"}, fields: `securityContext: {runAsNonRoot: true, runAsUser: 1000, seccompProfile: {type: RuntimeDefault}},
 			containers: [{name: jnlp, image: STOCK_AGENT, ` + restricted + `}, {name: a, image: BUSYBOX, command: [cat], tty: true, ` + restricted + `}]`,
 			before: "label namespace " + namespace + " pod-security.kubernetes.io/enforce=restricted", after: "label namespace " + namespace + " pod-security.kubernetes.io/enforce-"},

@@ -25,7 +25,7 @@ func randomPod(r *rand.Rand) string {
 			maybe("command: [cat]", "command: [sleep]", "command: [/bin/sleep, 99d]", "command: [tail, -f, /dev/null]", "command: [jenkins-agent, x]", "command: [jnlp-launcher, sidecar]", `command: [""]`, "command: []") +
 			maybe("args: [infinity]", "args: []", `args: ["$(X)", "'"]`, "tty: true") +
 			maybe("resources: {}", "resources: {requests: {cpu: 1m}}", "resources: {limits: {memory: 1Gi, ephemeral-storage: 1Gi, example.com/gpu: 1}}", "resources: {limits: {cpu: 2, hugepages-2Mi: 2Mi}}") +
-			maybe("volumeMounts: []", "volumeMounts: [{name: v, mountPath: /jnlp-launcher}]", "volumeMounts: [{name: v, mountPath: /jnlp-launcher-state/a}]", "volumeMounts: [{name: v, mountPath: /w}]") +
+			maybe("volumeMounts: []", "volumeMounts: [{name: v, mountPath: /.jnlp-launcher}]", "volumeMounts: [{name: v, mountPath: /.jnlp-launcher-state/a}]", "volumeMounts: [{name: v, mountPath: /w}]") +
 			"securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, " + maybe("runAsUser: 1000", "readOnlyRootFilesystem: true") + "}}"
 	}
 	env := func(first string) string {

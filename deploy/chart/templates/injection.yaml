@@ -73,17 +73,18 @@ spec:
       expression: object.spec.containers + object.spec.?initContainers.orValue([])
 
     # One name serves the init container, the volumes and their paths. It is the first that the pod does not use.
+    # The paths start with a dot, since a mount fails on an image that has a file of that name.
     - name: freeNames
       expression: >-
         ['jnlp-launcher', 'jnlp-launcher-2', 'jnlp-launcher-3'].filter(name,
           !object.spec.?volumes.orValue([]).exists(v, v.name in [name, name + '-state']) &&
           !variables.all.exists(c, c.name == name ||
             (c.?volumeMounts.orValue([]).map(m, m.mountPath) + c.?volumeDevices.orValue([]).map(d, d.devicePath)).exists(path,
-              path.matches('^/*' + name + '(-state)?(/|$)'))))
+              path.matches('^/*[.]' + name + '(-state)?(/|$)'))))
     - name: name
       expression: variables.freeNames[0]
     - name: binary
-      expression: "'/' + variables.name + '/jnlp-launcher'"
+      expression: "'/.' + variables.name + '/jnlp-launcher'"
 
     # The launchers meet on a volume of their own, unless the template has one that looks elsewhere.
     - name: ownStateDirs
@@ -95,7 +96,7 @@ spec:
       expression: variables.containers.filter(c, c.isAgent)[0].container
     - name: stateDir
       expression: >-
-        variables.hasStateVolume ? '/' + variables.name + '-state' :
+        variables.hasStateVolume ? '/.' + variables.name + '-state' :
         size(variables.ownStateDirs) > 0 ? variables.ownStateDirs[0] :
         (variables.agent.env.filter(e, e.name == 'JENKINS_AGENT_WORKDIR' && has(e.value)).map(e, e.value) + ['/home/jenkins/agent'])[0] + '/.jnlp-launcher'
     # The plugin gives native sidecars no workspace, so those that run the launcher get that volume too.
@@ -115,8 +116,8 @@ spec:
           'name': dyn(variables.name),
           'image': dyn({{ include "jnlp-launcher.image" . | toJson }}),
           'imagePullPolicy': dyn('IfNotPresent'),
-          'args': dyn(['install', '/' + variables.name]),
-          'volumeMounts': dyn([{'name': variables.name, 'mountPath': '/' + variables.name}]),
+          'args': dyn(['install', '/.' + variables.name]),
+          'volumeMounts': dyn([{'name': variables.name, 'mountPath': '/.' + variables.name}]),
           'resources': dyn({
             {{- range $i, $kind := list "requests" "limits" }}{{ if $i }},{{ end }}
             '{{ $kind }}': {
@@ -152,9 +153,9 @@ spec:
 
           variables.sharing.filter(c, !has(c.container.volumeMounts)).map(c, JSONPatch{op: 'add', path: c.path + '/volumeMounts', value: []}) +
           variables.injected.map(c, JSONPatch{op: 'add', path: c.path + '/volumeMounts/-',
-            value: {'name': dyn(variables.name), 'mountPath': dyn('/' + variables.name), 'readOnly': dyn(true)}}) +
+            value: {'name': dyn(variables.name), 'mountPath': dyn('/.' + variables.name), 'readOnly': dyn(true)}}) +
           variables.sharing.filter(c, variables.hasStateVolume).map(c, JSONPatch{op: 'add', path: c.path + '/volumeMounts/-',
-            value: {'name': variables.name + '-state', 'mountPath': '/' + variables.name + '-state'}}) +
+            value: {'name': variables.name + '-state', 'mountPath': '/.' + variables.name + '-state'}}) +
 
           variables.sharing.filter(c, !has(c.container.env)).map(c, JSONPatch{op: 'add', path: c.path + '/env', value: []}) +
           {{- $variables := list (list "sharing" "LAUNCHER_STATE_DIR" "variables.stateDir") (list "injected" "JNLP_LAUNCHER" "variables.binary") }}

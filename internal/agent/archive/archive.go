@@ -33,9 +33,8 @@ func Options(java spec.Java) (options []string, whyNot string) {
 	if err != nil {
 		return nil, ""
 	}
-	if java.HasOption("-Xshare", "-XX:SharedArchiveFile", "-XX:ArchiveClassesAtExit", "-XX:+AutoCreateSharedArchive", "-XX:AOT",
-		"-XX:+UseZGC", "-XX:-UseCompressed", "-XX:+UseCompactObjectHeaders", "-Xbootclasspath", "@", "-XX:VMOptionsFile") {
-		return nil, "Java's options choose or rule out an archive themselves"
+	if why := ruledOut(java, availableMemory); why != "" {
+		return nil, why
 	}
 	rest := string(stamp)
 	for _, part := range fingerprint(java, archive) {
@@ -44,7 +43,7 @@ func Options(java spec.Java) (options []string, whyNot string) {
 			return nil, part.name + " has changed since jnlp-launcher warm ran"
 		}
 	}
-	return []string{"-XX:SharedArchiveFile=" + archive}, ""
+	return append([]string{"-XX:SharedArchiveFile=" + archive}, compilerOptions(java)...), ""
 }
 
 func writeStamp(java spec.Java) error {

@@ -23,6 +23,7 @@ func Enter(args []string) error {
 	hosts := flags.String("hosts", "", "file to mount as /etc/hosts")
 	writable := flags.String("readonly", "", "make every mount read-only but this directory")
 	user := flags.Int("user", 0, "UID and GID")
+	cgroup := flags.String("cgroup", "", "directory of a cgroup to join")
 	announce := flags.Bool("announce", false, "print the time just before the exec")
 	_ = flags.Parse(args) // it exits on an error
 	path, err := exec.LookPath(flags.Arg(0))
@@ -38,6 +39,7 @@ func Enter(args []string) error {
 		{true, "mount /proc", func() error {
 			return unix.Mount("proc", "/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, "")
 		}},
+		{*cgroup != "", "join the cgroup", func() error { return os.WriteFile(*cgroup+"/cgroup.procs", []byte("0"), 0) }},
 		{*hostname != "", "set the host name", func() error { return unix.Sethostname([]byte(*hostname)) }},
 		{*hosts != "", "mount /etc/hosts", func() error { return unix.Mount(*hosts, "/etc/hosts", "", unix.MS_BIND, "") }},
 		{*writable != "", "make the root read-only", func() error { return readOnly(*writable) }},

@@ -1,14 +1,19 @@
 {{- if .Values.injection.enabled }}
-{{- range include "jnlp-launcher.namespaces" . | fromJsonArray }}
+{{- range $namespace := include "jnlp-launcher.namespaces" . | fromJsonArray }}
+{{- /*
+The first pod shows that the image can be pulled, and gives the API server time to load the policy.
+The image has no sleep, so the second succeeds only if the launcher is injected.
+*/}}
+{{- range $i, $test := list "pull" "injection" }}
 ---
-# The injector image has no sleep, so this pod succeeds only if the image can be pulled and the launcher is injected.
 apiVersion: v1
 kind: Pod
 metadata:
-  name: {{ $.Release.Name }}-test
-  namespace: {{ quote . }}
+  name: {{ $.Release.Name }}-test-{{ $test }}
+  namespace: {{ quote $namespace }}
   annotations:
     helm.sh/hook: test
+    helm.sh/hook-weight: {{ quote $i }}
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
 spec:
   restartPolicy: Never
@@ -17,9 +22,13 @@ spec:
   containers:
     - name: test
       image: {{ include "jnlp-launcher.image" $ | quote }}
+      {{- if eq $test "pull" }}
+      args: [sidecar, 2s]
+      {{- else }}
       command: [sleep, "0"]
       env:
         - {name: JENKINS_SECRET, value: none}
+      {{- end }}
       resources:
         limits: {cpu: 100m, memory: 64Mi}
       securityContext:
@@ -27,5 +36,6 @@ spec:
         allowPrivilegeEscalation: false
         capabilities: {drop: [ALL]}
         seccompProfile: {type: RuntimeDefault}
+{{- end }}
 {{- end }}
 {{- end }}

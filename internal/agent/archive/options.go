@@ -1,0 +1,84 @@
+package archive
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/cgroup"
+)
+
+// From a little below 32 GiB of heap, the JVM cannot compress its pointers, as those in the archive are.
+const largeHeap = 31 << 30
+
+// compilerOptions keeps the JIT compilers from the code that only the start runs: under a CPU limit they take half of the
+// start's time. The ciphers, which carry every transfer, are compiled sooner than usual to make up for it.
+func compilerOptions(java spec.Java) []string {
+	if release(java) < 17 || java.HasOption("-XX:Tier", "-XX:-TieredCompilation", "-XX:Compile", "-Xint", "-Xcomp") {
+		return nil
+	}
+	return []string{"-XX:CompileThresholdScaling=5", "-XX:CompileCommand=quiet", "-XX:CompileCommand=CompileThresholdScaling,com.sun.crypto.provider.*::*,0.05"}
+}
+
+// release returns Java's feature release, such as 21, or 0.
+func release(java spec.Java) (feature int) {
+	_, _ = fmt.Sscanf(java.Version(), "%d", &feature)
+	return feature
+}
+
+// ruledOut says why the JVM would reject the archive, or complain of it. It would then start without even its default one.
+func ruledOut(java spec.Java, memory func() float64) string {
+	switch {
+	case java.HasOption("-Xshare", "-XX:SharedArchiveFile", "-XX:ArchiveClassesAtExit", "-XX:+AutoCreateSharedArchive", "-XX:AOT", "-XX:+UseZGC",
+		"-XX:-UseCompressed", "-XX:+UseCompactObjectHeaders", "-XX:ObjectAlignmentInBytes", "-XX:-CompactStrings", "-Xbootclasspath", "@", "-XX:VMOptionsFile",
+		"--patch-module", "--upgrade-module-path", "--limit-modules", "-Djava.system.class.loader"):
+		return "Java's options choose or rule out an archive themselves"
+	case java.HasOption("--add-", "--enable-native-access", "--module-path", "-p", "-javaagent", "-Dcom.sun.management") && release(java) > 21:
+		return "this Java cannot use it with options that change its modules"
+	case maxHeap(java, memory) >= largeHeap:
+		return "the heap is too large for it"
+	}
+	return ""
+}
+
+// maxHeap returns the size that the options ask for. Left to itself, the JVM stays below largeHeap.
+func maxHeap(java spec.Java, memory func() float64) float64 {
+	var largest, initial, byMemory float64
+	for _, option := range java.Effective {
+		name, value, _ := strings.Cut(option, "=")
+		switch {
+		case strings.HasPrefix(option, "-Xmx"):
+			largest = parseSize(option[len("-Xmx"):])
+		case strings.HasPrefix(option, "-Xms"):
+			initial = parseSize(option[len("-Xms"):])
+		case name == "-XX:MaxHeapSize":
+			largest = parseSize(value)
+		case name == "-XX:MaxRAMPercentage":
+			byMemory = parseSize(value) / 100 * memory()
+		}
+	}
+	if largest > 0 {
+		return largest
+	}
+	return max(initial, byMemory)
+}
+
+func parseSize(size string) float64 {
+	number := strings.TrimRight(size, "kKmMgGtT")
+	value, _ := strconv.ParseFloat(number, 64) // the JVM reports a bad one
+	return value * math.Pow(1024, float64(strings.IndexAny("kmgt", strings.ToLower(size[len(number):]))+1))
+}
+
+// availableMemory is the container's limit, or else the node's memory.
+func availableMemory() float64 {
+	if limit := cgroup.ReadMemory().Limit; limit > 0 {
+		return float64(limit)
+	}
+	var node unix.Sysinfo_t
+	_ = unix.Sysinfo(&node) // it cannot fail
+	return float64(node.Totalram) * float64(node.Unit)
+}
