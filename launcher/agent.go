@@ -20,6 +20,7 @@ func Agent(args, environ []string) int {
 	l.enterPod(state.Agent, state.Record{
 		Link: state.Connecting, SelfDelete: l.settings.SelfDelete, KindCleanup: l.settings.KindCleanup,
 		HoldOnFailure: time.Duration(l.settings.HoldOnFailure), DrainTimeout: time.Duration(l.settings.DrainTimeout),
+		ShutdownTimeout: time.Duration(l.settings.ShutdownTimeout),
 	})
 	agent := withContext(l.init.Context(), func() *spec.Agent {
 		return spec.Configure(args, l.env, l.settings.CAFile, spec.Shell(l.init, l.env))

@@ -64,7 +64,7 @@ func (s *shutdown) runHooks(ctx context.Context) bool {
 	if s.status != nil {
 		env["CLEANUP_COMMAND_STATUS"] = strconv.Itoa(*s.status)
 	}
-	failed := hooks.Runner{Init: s.init, Log: s.log, Settings: &s.settings, Env: env}.Run(ctx, string(cmp.Or(s.cause.Reason, requested)))
+	failed := hooks.Runner{Init: s.init, Log: s.log, Settings: &s.settings, Env: env, KilledAt: s.drain.KilledAt()}.Run(ctx, string(cmp.Or(s.cause.Reason, requested)))
 	s.summary.hooksFailed.Add(int64(failed))
 	return failed == 0
 }

@@ -83,8 +83,8 @@ func (l *launcher) drainWithAgent(end *ending, exited <-chan struct{}) {
 	if l.init.Signal() != syscall.SIGTERM || l.visitor {
 		return
 	}
-	drain := policy.NewSidecarDrain(time.Now(), time.Duration(l.settings.ShutdownTimeout), *l.tracker.Load())
-	defer func() { end.podDeadline = drain.PodDeadline }()
+	drain := policy.NewSidecarDrain(time.Now(), *l.tracker.Load())
+	defer func() { end.drain = drain.Drain }()
 	var a *asker
 	for peers, told := l.peers(), false; ; peers = a.look() {
 		for _, p := range peers {
@@ -112,6 +112,7 @@ func (l *launcher) drainWithAgent(end *ending, exited <-chan struct{}) {
 		select {
 		case <-time.After(pause):
 		case <-exited:
+			end.cause.Message = end.commandExited() + " during the drain"
 			return
 		case <-l.init.Interrupted():
 			return

@@ -23,9 +23,9 @@ type ending struct {
 	cause cause.Cause
 	// standing is why an agent is not connected, if it knows.
 	standing cause.Cause
-	// podDeadline is when the kubelet sends SIGKILL, if a drain has found that out.
-	podDeadline time.Time
-	drained     bool
+	// drain is what is known of the pod's deletion. drained is set for an agent that has gone on after its signal.
+	drain   policy.Drain
+	drained bool
 
 	// jvm is an agent's last one. publish writes its record, and reports whether the peers can read it.
 	jvm     *jvm.Process
@@ -50,7 +50,7 @@ type shutdown struct {
 
 func (l *launcher) newShutdown(end ending) *shutdown {
 	end.cause = l.log.Redact(end.cause)
-	return &shutdown{launcher: l, ending: end, announced: make(chan struct{}), budget: policy.NewBudget(time.Now(), time.Duration(l.settings.ShutdownTimeout), end.podDeadline)}
+	return &shutdown{launcher: l, ending: end, announced: make(chan struct{}), budget: policy.NewBudget(time.Now(), time.Duration(l.settings.ShutdownTimeout), end.drain.PodDeadline)}
 }
 
 // shutDown ends the launcher, and returns its exit code.
@@ -67,7 +67,7 @@ func (l *launcher) shutDown(end ending) int {
 	s.endPod()
 	s.finish()
 	withTimeout(policy.StateIO, s.member.Leave)
-	if s.status != nil {
+	if s.status != nil && s.cause.Reason == cause.Finished {
 		return *s.status
 	}
 	return s.cause.ExitCode()

@@ -67,9 +67,7 @@ func (l *launcher) awaitEnd(end *ending, slept <-chan time.Time) {
 	select {
 	case end.cause = <-failed:
 	case <-exited:
-		status, _ := end.child.Status()
-		end.status = &status
-		end.cause = cause.Cause{Reason: cause.Finished, Message: fmt.Sprintf("%s exited with status %d", end.command[0], status)}
+		end.cause = cause.Cause{Reason: cause.Finished, Message: end.commandExited()}
 	case <-slept:
 		end.cause = cause.Cause{Reason: cause.Finished, Message: "the sidecar's time has passed"}
 	case <-watching.Done():
@@ -78,6 +76,13 @@ func (l *launcher) awaitEnd(end *ending, slept <-chan time.Time) {
 		end.cause, end.status = cause.Signalled(l.init.Signal()), nil
 		l.drainWithAgent(end, exited)
 	}
+}
+
+// commandExited notes the command's status, and words it.
+func (end *ending) commandExited() string {
+	status, _ := end.child.Status()
+	end.status = &status
+	return fmt.Sprintf("%s exited with status %d", end.command[0], status)
 }
 
 func (l *launcher) startCommand(command []string) (*signals.Child, cause.Cause) {

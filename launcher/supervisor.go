@@ -125,7 +125,7 @@ func (s *supervisor) run() ending {
 	}
 	s.summary.down()
 	s.summary.stats = s.machine.Stats()
-	end := ending{cause: s.verdict, jvm: s.jvm, drained: s.machine.Draining(), podDeadline: s.machine.Drain().PodDeadline}
+	end := ending{cause: s.verdict, jvm: s.jvm, drained: s.machine.Draining(), drain: s.machine.Drain()}
 	if s.verdict.Reason == cause.Terminated {
 		end.standing = s.machine.Standing()
 	}

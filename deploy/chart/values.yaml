@@ -12,7 +12,7 @@ injection:
   # Add the launcher to agent pods as they are created.
   enabled: false
   # Images whose entrypoint is jenkins-agent, and those whose entrypoint is dockerd-entrypoint.sh.
-  # A pattern matches under any registry and with any digest, and with any tag unless it names one. * is a wildcard.
+  # A pattern matches under any registry and with any digest, and with any tag unless it names one. * matches anything but a slash.
   agentImages: [jenkins/inbound-agent]
   dindImages: ["docker:*dind*"]
 

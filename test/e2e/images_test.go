@@ -109,6 +109,7 @@ func dindBase(dir string) *rig.Rootfs {
 	if nodeImage != "" { // kind's nodes find each other through Docker's DNS, which needs iptables
 		r.Do(os.Remove(dir + "/usr/local/bin/iptables"))
 		r.Program("iptables", "/usr/local/bin/iptables")
+		r.Program("docker-proxy", "/usr/local/bin/docker-proxy")
 		extensions, _ := filepath.Glob("/usr/lib/*/xtables")
 		for _, path := range extensions {
 			r.Copy(path, path)

@@ -153,15 +153,16 @@ func TestWhatInjectionLeavesAlone(t *testing.T) {
 		"Windows by image": spec(`containers: [{name: jnlp, image: "jenkins/inbound-agent:windowsservercore-1809"}]`),
 		"no agent":         spec(`containers: [{name: a, image: BUSYBOX, command: [cat]}]`),
 		"unknown": spec(`containers: [{name: jnlp, image: my-jenkins/inbound-agent}, {name: a, image: BUSYBOX, command: [cat, file]},
-			{name: b, image: BUSYBOX, args: [sleep, 99d]}, {name: c, image: "docker:29-cli"}, {name: d, image: STOCK_DIND, command: [dockerd]}, {name: e, image: DIND_IMAGE}]`),
+			{name: b, image: BUSYBOX, args: [sleep, 99d]}, {name: c, image: "docker:29-cli"}, {name: d, image: STOCK_DIND, command: [dockerd]}, {name: e, image: DIND_IMAGE}, {name: f, image: "docker:5000/team/dind-tools:1"}]`),
 	} {
 		if admitted := dryRun(t, template); strings.Contains(admitted, "JNLP_LAUNCHER") {
 			t.Errorf("%s is injected:\n%s", name, admitted)
 		}
 	}
 
-	helm(t, "upgrade", "jnlp-launcher", chart(), "--reuse-values", "--set=settings.LAUNCHER_LOG_FORMAT=json,settings.LAUNCHER_DRAIN_TIMEOUT=1000000")
-	template := spec(`containers: [{name: jnlp, image: STOCK_AGENT, env: [{name: LAUNCHER_LOG_FORMAT, value: text}]}]`)
+	helm(t, "upgrade", "jnlp-launcher", chart(), "--reuse-values", "--set=settings.LAUNCHER_LOG_FORMAT=json,settings.LAUNCHER_SELF_DELETE=always,settings.LAUNCHER_DRAIN_TIMEOUT=1000000")
+	template := spec(`containers: [{name: jnlp, image: STOCK_AGENT, env: [{name: LAUNCHER_LOG_FORMAT, value: text}, {name: LAUNCHER_SELF_DELETE, value: never}]},
+		{name: a, image: BUSYBOX, command: [cat], env: [{name: LAUNCHER_LOG_FORMAT, value: text}]}]`)
 	var once string
 	check(t, rig.Eventually(func() error {
 		if once = dryRun(t, template); !strings.Contains(once, `"1000000"`) {
@@ -172,7 +173,7 @@ func TestWhatInjectionLeavesAlone(t *testing.T) {
 	twice, err := kubectl(once, "create", "--dry-run=server", "-o", "json", "-f", "-")
 	check(t, err)
 	_, once, _ = strings.Cut(once, `"spec"`)
-	if strings.Contains(once, `"json"`) || !strings.HasSuffix(twice, once) {
+	if strings.Contains(once, `"json"`) || strings.Contains(once, `"always"`) || !strings.HasSuffix(twice, once) {
 		t.Errorf("injected once it is\n%s\nand twice\n%s", once, twice)
 	}
 }

@@ -94,7 +94,8 @@ func (p *pod) settled(uid string) {
 	p.Helper()
 	check(p, rig.Eventually(func() error {
 		if left, _ := filepath.Glob("/sys/fs/cgroup/*/kubepods/*/pod" + uid); len(left) > 0 {
-			return fmt.Errorf("the pod's own cgroups are still there: %v", left)
+			processes, _ := rig.Output(exec.Command("ps", "-eo", "pid,ppid,stat,wchan:24,comm"))
+			return fmt.Errorf("the pod's own cgroups are still there: %v\n%s", left, processes)
 		}
 		return nil
 	}))
@@ -144,8 +145,13 @@ func TestNodesLeaveNoCgroup(t *testing.T) {
 			}
 			check(t, log.Await("waiting for the pod's end"))
 			p.limitCPU(c.millicores)
+			defer func() {
+				if t.Failed() {
+					t.Log(log.Log())
+				}
+			}()
 			if left := p.forceAndCount(ids); left > 0 {
-				t.Errorf("%d cgroups are left:\n%s", left, log.Log())
+				t.Errorf("%d cgroups are left", left)
 			}
 			if c.millicores == 0 {
 				check(t, log.Await(fmt.Sprintf(`killed %d nodes of 1 kind cluster \(e2e\) in`, c.nodes)))

@@ -69,16 +69,18 @@ func TestInjectionRefusesNoPod(t *testing.T) {
 			check(t, err)
 		}
 		pod := randomPod(rand.New(rand.NewPCG(seed, 0)))
+		const optOut = `jnlp-launcher/inject: "false"`
+		if admitted, _ := create(pod, optOut); !admitted {
+			continue
+		}
+		valid++
 		admitted, answer := create(pod, "")
-		without, _ := create(pod, `jnlp-launcher/inject: "false"`)
-		if without && !admitted {
-			t.Fatalf("seed %d is refused: %s\n%s", seed, answer, pod)
-		}
-		if without {
-			valid++
-		}
-		if without && strings.Contains(answer, injectorImage) {
+		if admitted && strings.Contains(answer, injectorImage) {
 			changed++
+		} else if !admitted {
+			if still, _ := create(pod, optOut); still { // the namespace's label may just have taken effect
+				t.Fatalf("seed %d is refused: %s\n%s", seed, answer, pod)
+			}
 		}
 	}
 	// failurePolicy would hide an expression that fails.

@@ -45,11 +45,11 @@ func newDrain(w *world) *drain {
 		timeout: 5*time.Second + w.upTo(2*time.Minute), grace: w.upTo(3 * time.Minute), buildEnds: signalAt + time.Second + w.upTo(2*time.Minute),
 		forcedAt: []time.Duration{never, never, signalAt + w.upTo(time.Minute)}[w.IntN(3)], wipedAt: w.upTo(time.Minute), answering: w.IntN(4) > 0,
 	}
-	d.agent = state.Peer{Role: state.Agent, ID: "agent", Alive: true, Readable: true, Record: state.Record{DrainTimeout: d.timeout}}
+	d.agent = state.Peer{Role: state.Agent, ID: "agent", Alive: true, Readable: true, Record: state.Record{DrainTimeout: d.timeout, ShutdownTimeout: shutdownTimeout}}
 	d.machine = supervise.New(epoch, supervise.Limits{Drain: d.timeout, Shutdown: shutdownTimeout}, backoff.NewConstantBackOff(time.Second))
 	w.after(signalAt+w.upTo(100*time.Millisecond), func() { d.send(supervise.Event{Kind: supervise.Signalled, Signal: syscall.SIGTERM}) })
 	w.after(signalAt+w.upTo(100*time.Millisecond), func() {
-		d.follow(policy.NewSidecarDrain(d.wall(), shutdownTimeout, policy.Tracker{}.Follow(d.agent)))
+		d.follow(policy.NewSidecarDrain(d.wall(), policy.Tracker{}.Follow(d.agent)))
 	})
 	if cut := signalAt + time.Second + w.upTo(time.Minute); cut+time.Second < d.buildEnds {
 		w.after(cut, func() { d.log(supervise.SocketClosed, agentlog.Disconnected, agentlog.Attempting) })

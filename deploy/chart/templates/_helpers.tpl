@@ -22,6 +22,6 @@
 {{/* Image patterns as one regular expression, quoted for CEL. */}}
 {{- define "jnlp-launcher.imageRegexp" -}}
 {{- $patterns := list }}
-{{- range . }}{{ $patterns = append $patterns (regexQuoteMeta . | replace "\\*" "[^@]*") }}{{ end }}
+{{- range . }}{{ $patterns = append $patterns (regexQuoteMeta . | replace "\\*" "[^/@]*") }}{{ end }}
 {{- if $patterns }}{{ printf "(^|/)(%s)(:[^/@]+)?(@.+)?$" (join "|" $patterns) | toJson }}{{ else }}'^$'{{ end }}
 {{- end }}

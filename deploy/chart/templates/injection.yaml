@@ -160,7 +160,12 @@ spec:
           variables.sharing.filter(c, !has(c.container.env)).map(c, JSONPatch{op: 'add', path: c.path + '/env', value: []}) +
           {{- $variables := list (list "sharing" "LAUNCHER_STATE_DIR" "variables.stateDir") (list "injected" "JNLP_LAUNCHER" "variables.binary") }}
           {{- range $key, $value := .Values.settings }}
-          {{- $variables = append $variables (list "injected" $key (include "jnlp-launcher.text" $value | toJson)) }}
+          {{- $containers := "injected" }}
+          {{- if has $key (list "LAUNCHER_SELF_DELETE" "LAUNCHER_KIND_CLEANUP" "LAUNCHER_HOLD_ON_FAILURE") }}
+          {{- /* Sidecars follow the agent in these, unless they have a value themselves. */}}
+          {{- $containers = printf "injected.filter(c, !variables.agent.env.exists(e, e.name == '%s'))" $key }}
+          {{- end }}
+          {{- $variables = append $variables (list $containers $key (include "jnlp-launcher.text" $value | toJson)) }}
           {{- end }}
           {{- range $variables }}
           variables.{{ index . 0 }}.filter(c, !c.container.?env.orValue([]).exists(e, e.name == '{{ index . 1 }}')).map(c,

@@ -17,12 +17,12 @@ spec:
       expression: >-
         request.userInfo.username.startsWith('system:serviceaccount:') &&
         authorizer.group('jnlp-launcher').resource('pods').namespace(request.namespace).check('own-only').allowed()
-    # RBAC does not say which Role has allowed a deletion. But an account that may also create pods or delete
-    # them all, as with "edit", has had that right before. A third check would exceed an expression's cost limit.
+    # RBAC does not say which Role has allowed a deletion. But an account that may also patch pods or delete
+    # them all, as with "edit", can end any pod anyway. A third check would exceed an expression's cost limit.
     - name: holds-no-more
       expression: >-
         request.userInfo.username.startsWith('system:serviceaccount:') &&
-        !['create', 'deletecollection'].exists(verb, authorizer.group('').resource('pods').namespace(request.namespace).check(verb).allowed())
+        !['patch', 'deletecollection'].exists(verb, authorizer.group('').resource('pods').namespace(request.namespace).check(verb).allowed())
   validations:
     - expression: >-
         request.userInfo.?extra[?'authentication.kubernetes.io/pod-name'].orValue([]) == [oldObject.metadata.name] &&

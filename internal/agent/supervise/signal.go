@@ -16,6 +16,9 @@ func (m *Machine) terminate(e Event) {
 	first := m.termination == notSignalled
 	if first {
 		m.termination, m.signal = catchingUp, e.Signal
+		if m.preparing() {
+			m.standing.cause = m.pending
+		}
 		m.drain = policy.Drain{Signalled: m.wall(), Timeout: m.limits.Drain, Shutdown: m.limits.Shutdown}
 	}
 	switch {

@@ -134,7 +134,7 @@ func send[Body deleteOptions | event](ctx context.Context, c *Client, request *r
 	if err != nil {
 		return nil, err
 	}
-	token, err := c.account.read("token") // the kubelet replaces it, and a drain may outlast the old one
+	token, err := c.account.read("token") // the kubelet may have renewed it
 	if err != nil {
 		return nil, err
 	}

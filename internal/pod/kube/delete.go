@@ -48,7 +48,8 @@ func (c *Client) WhySignalled(ctx context.Context) (state.Answer, *PodObject, er
 	const echo = 9999999
 	answer := state.Answer{Status: state.NotTerminating, AskedAt: time.Now()}
 	pod, err := c.dryRun(ctx, new(int64(echo)))
-	if errors.Is(err, ErrGone) || codeOf(err) == http.StatusUnauthorized {
+	// The kubelet may not renew the token of a pod that is terminating.
+	if errors.Is(err, ErrGone) || codeOf(err) == http.StatusUnauthorized && !c.account.tokenExpired() {
 		answer.Status = state.Gone
 		return answer, nil, nil
 	} else if err != nil {

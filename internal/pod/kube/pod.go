@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/files"
@@ -41,7 +42,7 @@ func (a Account) read(name string) (string, error) {
 // variables name. Its Name is empty if neither does.
 func (a Account) Pod() Pod {
 	token, _ := a.read("token")
-	claimed := claims(token)
+	claimed, _ := claims(token)
 	if claimed.Name != "" && claimed.Namespace != "" {
 		return claimed
 	}
@@ -53,22 +54,30 @@ func (a Account) Pod() Pod {
 	}
 }
 
+// tokenExpired allows for an API server whose clock is ahead.
+func (a Account) tokenExpired() bool {
+	token, _ := a.read("token")
+	_, expires := claims(token)
+	return expires > 0 && time.Until(time.Unix(expires, 0)) < time.Minute
+}
+
 // claims reads a token without verifying it, which is the API server's job.
-func claims(token string) Pod {
+func claims(token string) (pod Pod, expires int64) {
 	parts := strings.Split(token, ".")
 	if len(parts) != 3 {
-		return Pod{}
+		return Pod{}, 0
 	}
 	payload, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(parts[1], "="))
 	var claimed struct {
+		Exp        int64
 		Kubernetes struct {
 			Namespace string
 			Pod       struct{ Name, UID string }
 		} `json:"kubernetes.io"`
 	}
 	if err != nil || json.Unmarshal(payload, &claimed) != nil {
-		return Pod{}
+		return Pod{}, 0
 	}
 	k := claimed.Kubernetes
-	return Pod{Name: k.Pod.Name, Namespace: k.Namespace, UID: k.Pod.UID}
+	return Pod{Name: k.Pod.Name, Namespace: k.Namespace, UID: k.Pod.UID}, claimed.Exp
 }

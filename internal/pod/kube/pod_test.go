@@ -14,11 +14,15 @@ func FuzzClaims(f *testing.F) {
 		token := func(payload string) string {
 			return "e30." + base64.URLEncoding.EncodeToString([]byte(payload)) + ".c2ln"
 		}
-		if got := claims(token(payload)); !json.Valid([]byte(payload)) && got != (Pod{}) || claims(payload+"...") != (Pod{}) {
+		pod := func(token string) Pod {
+			named, _ := claims(token)
+			return named
+		}
+		if got := pod(token(payload)); !json.Valid([]byte(payload)) && got != (Pod{}) || pod(payload+"...") != (Pod{}) {
 			t.Fatalf("%q names %v", payload, got)
 		}
 		quoted, _ := json.Marshal(name)
-		got := claims(token(`{"new":[1],"kubernetes.io":{"namespace":"ci","node":{"name":"n"},"pod":{"uid":"u","name":` + string(quoted) + `}}}`))
+		got := pod(token(`{"new":[1],"kubernetes.io":{"namespace":"ci","node":{"name":"n"},"pod":{"uid":"u","name":` + string(quoted) + `}}}`))
 		if utf8.ValidString(name) && got != (Pod{Name: name, Namespace: "ci", UID: "u"}) {
 			t.Fatalf("%q is read as %+v", name, got)
 		}

@@ -12,6 +12,13 @@ const (
 	AfterSignal = 1500 * time.Millisecond
 )
 
+const (
+	// leastGrace is what the kubelet leaves between SIGTERM and SIGKILL, however a pod is deleted.
+	leastGrace = 2 * time.Second
+	// lastWords is kept before the kubelet's SIGKILL, for the end of the log and the exit.
+	lastWords = time.Second
+)
+
 // Budget divides the time of a shutdown among its steps.
 type Budget struct {
 	Start time.Time
@@ -20,9 +27,8 @@ type Budget struct {
 
 // NewBudget starts a shutdown. podDeadline is when the kubelet sends SIGKILL, or zero if that is not known.
 func NewBudget(now time.Time, timeout time.Duration, podDeadline time.Time) Budget {
-	const leastGrace = 2 * time.Second // the kubelet never gives less
 	if !podDeadline.IsZero() {
-		timeout = min(timeout, max(podDeadline.Sub(now), leastGrace))
+		timeout = min(timeout, max(podDeadline.Sub(now)-lastWords, leastGrace))
 	}
 	return Budget{Start: now, Total: timeout}
 }

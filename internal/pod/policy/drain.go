@@ -44,6 +44,14 @@ func (d *Drain) Take(a state.Answer) {
 	}
 }
 
+// KilledAt returns when the kubelet sends SIGKILL, or zero. A deletion that is forced from the start leaves leastGrace.
+func (d Drain) KilledAt() time.Time {
+	if d.PodDeadline.IsZero() && d.Answer.Status == state.Gone && d.Answer.AskedAt.Sub(d.Signalled) < AskInterval {
+		return d.Signalled.Add(leastGrace)
+	}
+	return d.PodDeadline
+}
+
 // Ends returns when the shutdown begins, and why.
 func (d Drain) Ends() (at time.Time, why string) {
 	at = d.Signalled.Add(d.Timeout)
@@ -67,8 +75,8 @@ type SidecarDrain struct {
 }
 
 // NewSidecarDrain begins with the agent that the sidecar has followed, whose file may be wiped just now.
-func NewSidecarDrain(now time.Time, shutdown time.Duration, t Tracker) *SidecarDrain {
-	return &SidecarDrain{Drain: Drain{Signalled: now, Shutdown: shutdown}, agent: t.followed, seenAt: now}
+func NewSidecarDrain(now time.Time, t Tracker) *SidecarDrain {
+	return &SidecarDrain{Drain: Drain{Signalled: now}, agent: t.followed, seenAt: now}
 }
 
 // Look takes the pod's launchers as they are now. It says whether the drain goes on, and whether to ask the API server.
@@ -85,7 +93,7 @@ func (d *SidecarDrain) Look(now time.Time, peers []state.Peer) (goOn, ask bool) 
 	} else if !d.agent.Working() || now.Sub(d.seenAt) > rewriteLimit {
 		return false, false
 	}
-	if d.Timeout = d.agent.DrainTimeout; d.agent.Draining { // its signal may have come later, and it keeps that limit itself
+	if d.Timeout, d.Shutdown = d.agent.DrainTimeout, d.agent.ShutdownTimeout; d.agent.Draining { // its signal may have come later, and it keeps that limit itself
 		d.Timeout += now.Sub(d.Signalled)
 	}
 	ends, _ := d.Ends()

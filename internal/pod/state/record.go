@@ -62,10 +62,11 @@ type Record struct {
 	HoldOnFailure time.Duration `json:"holdOnFailure,omitempty"`
 	Holding       bool          `json:"holding,omitempty"`
 
-	// DrainTimeout is the agent's setting. Draining is set from its signal on, unless Jenkins has Dismissed it.
-	DrainTimeout time.Duration `json:"drainTimeout,omitempty"`
-	Draining     bool          `json:"draining,omitempty"`
-	Dismissed    bool          `json:"dismissed,omitempty"`
+	// DrainTimeout and ShutdownTimeout are the agent's settings. Draining is set from its signal on, unless Jenkins has Dismissed it.
+	DrainTimeout    time.Duration `json:"drainTimeout,omitempty"`
+	ShutdownTimeout time.Duration `json:"shutdownTimeout,omitempty"`
+	Draining        bool          `json:"draining,omitempty"`
+	Dismissed       bool          `json:"dismissed,omitempty"`
 	// Answer is the latest that this launcher has had during a drain.
 	Answer Answer `json:"answer,omitzero"`
 	// DockerReady is set once a sidecar's own daemon has answered.

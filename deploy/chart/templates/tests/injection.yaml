@@ -1,10 +1,12 @@
 {{- if .Values.injection.enabled }}
 {{- range $namespace := include "jnlp-launcher.namespaces" . | fromJsonArray }}
 {{- /*
-The first pod shows that the image can be pulled, and gives the API server time to load the policy.
-The image has no sleep, so the second succeeds only if the launcher is injected.
+The first pods show that each account can pull the image, and give the API server time to load the policy.
+The image has no sleep, so the last succeeds only if the launcher is injected.
 */}}
-{{- range $i, $test := list "pull" "injection" }}
+{{- $accounts := $.Values.serviceAccounts | default (list "default") }}
+{{- range $i, $account := append $accounts (first $accounts) }}
+{{- $test := lt $i (len $accounts) | ternary (print "pull-as-" $account) "injection" }}
 ---
 apiVersion: v1
 kind: Pod
@@ -17,12 +19,13 @@ metadata:
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
 spec:
   restartPolicy: Never
+  serviceAccountName: {{ quote $account }}
   automountServiceAccountToken: false
   nodeSelector: {kubernetes.io/os: linux}
   containers:
     - name: test
       image: {{ include "jnlp-launcher.image" $ | quote }}
-      {{- if eq $test "pull" }}
+      {{- if ne $test "injection" }}
       args: [sidecar, 2s]
       {{- else }}
       command: [sleep, "0"]
