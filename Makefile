@@ -79,7 +79,7 @@ bench: ## each figure beside its baseline; more of them with AGENT_JAR
 	@go run ./test/bench $(BENCHFLAGS)
 
 bench-kind: ## cluster removal beside kind delete clusters --all (as root); with real nodes from NODE_IMAGE
-	$(TEST) -tags e2e -run '^$$' -bench Removal -benchtime 5x ./test/e2e
+	$(TEST) -tags e2e -run '^$$' -bench Removal -benchtime 3x ./test/e2e
 
 bench-pod: ## what injection and LAUNCHER_WAIT_FOR add to a pod's start (as root)
 	$(TEST) -tags e2e -run '^$$' -bench 'Injection|WaitFor' -benchtime 11x ./test/e2e

@@ -58,10 +58,10 @@ func (p prober) downloadJar(ctx context.Context, root spec.URL) ([]byte, Check) 
 	if p.agent.Mode == spec.WebSocket {
 		r = p.login(root)
 	}
-	failed := func(c cause.Cause) ([]byte, Check) { return nil, result(checkJarName, began, "", c) }
+	failed := func(c cause.Cause) Check { return result(checkJarName, began, "", c) }
 	var dns Check
 	if r.hop, dns = resolve(ctx, r.target); dns.Outcome != Passed {
-		return failed(dns.Cause)
+		return nil, failed(dns.Cause)
 	}
 	ctx, cancel := context.WithTimeout(ctx, jarTimeout)
 	defer cancel()
@@ -70,11 +70,11 @@ func (p prober) downloadJar(ctx context.Context, root spec.URL) ([]byte, Check) 
 	switch {
 	case err != nil:
 		c, _ := p.failure(ctx, r.target, err) // Java has no say here, so a certificate that Go does not trust is a failure
-		return failed(c)
+		return nil, failed(c)
 	case answer.Code >= http.StatusInternalServerError:
-		return failed(explain.Status(r.target, answer.Answer))
+		return nil, failed(explain.Status(r.target, answer.Answer))
 	case answer.Code != http.StatusOK:
-		return failed(explain.NotAJar(r.target, answer.Answer, ""))
+		return nil, failed(explain.NotAJar(r.target, answer.Answer, ""))
 	}
 	jar := []byte(answer.body)
 	version, err := spec.CheckJar(jar)
@@ -82,7 +82,7 @@ func (p prober) downloadJar(ctx context.Context, root spec.URL) ([]byte, Check) 
 		err = errors.New("it has more than 16 MiB")
 	}
 	if err != nil {
-		return failed(explain.NotAJar(r.target, answer.Answer, err.Error()))
+		return nil, failed(explain.NotAJar(r.target, answer.Answer, err.Error()))
 	}
 	return jar, result(checkJarName, began, fmt.Sprintf("%s%s has remoting %s", root, r.page, version), cause.Cause{})
 }

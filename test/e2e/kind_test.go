@@ -268,6 +268,7 @@ func BenchmarkRemoval(b *testing.B) {
 				gone, exited := remove("kind", "exec", "--exec-id", "kind", "kind", "delete", "clusters", "--all")
 				kindsCgroups, kinds = append(kindsCgroups, gone), append(kinds, exited)
 			}
+			b.Log("launcher", ours, "kind", kinds)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(float64(rig.Median(ours).Milliseconds()), "launcher-ms")
 			b.ReportMetric(float64(rig.Median(kindsCgroups).Milliseconds()), "kind-cgroups-ms")

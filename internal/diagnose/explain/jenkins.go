@@ -62,9 +62,10 @@ func Status(t Target, a Answer) cause.Cause {
 			fmt.Sprintf("Java follows no redirect between http and https; set %s to %q", t.Source, text.Excerpt(root.String())))
 	case a.Code == http.StatusNotFound && a.Location == nil:
 		hint := fmt.Sprintf("if Jenkins runs under a context path (--prefix, jenkinsUriPrefix), add it to %s", t.Source)
-		if a.Page == JNLPPage {
+		switch a.Page {
+		case JNLPPage:
 			hint = "Jenkins has no such node, or " + hint
-		} else if a.Page == DiscoveryPage {
+		case DiscoveryPage:
 			hint = `turn on "TCP port for inbound agents" in Manage Jenkins > Security; ` + hint + "; or use WebSocket (JENKINS_WEB_SOCKET=true)"
 		}
 		return because(cause.ListenerNotFound, message, hint+t.bypass())
