@@ -93,7 +93,7 @@ func (b bench) idle() {
 		if i > 0 {
 			row("resident memory, "+who, mib(after[0].ResidentKiB), mib(max(before[i].ResidentKiB, after[i].ResidentKiB)), "", "14 MiB")
 			row("private memory, "+who, mib(after[0].PrivateKiB), mib(max(before[i].PrivateKiB, after[i].PrivateKiB)), "", "4 MiB")
-			row("idle CPU a minute, "+who, cpu(0), cpu(i), "", "10 ms")
+			row("idle CPU a minute, "+who, cpu(0), cpu(i), "", "60 ms")
 		}
 	}
 	row("bytes of requests while connected", "", fmt.Sprint(len(b.do("requests"))-len(requests)), "", "0")

@@ -22,7 +22,7 @@ func paths(java spec.Java) (archive, stamp string) {
 	return jar + ".jsa", jar + ".jsa.stamp"
 }
 
-// Options returns the JVM's options for the archive. If there is an archive
+// Options returns the JVM's options for a faster start, where warm has run. If there is an archive
 // that must not be used, it says why.
 //
 // The JVM's own checks are not enough: it crashes on a truncated archive, and
@@ -33,15 +33,15 @@ func Options(java spec.Java) (options []string, whyNot string) {
 	if err != nil {
 		return nil, ""
 	}
-	if why := ruledOut(java, availableMemory); why != "" {
-		return nil, why
-	}
 	rest := string(stamp)
 	for _, part := range fingerprint(java, archive) {
 		var same bool
 		if rest, same = strings.CutPrefix(rest, part.line()); !same {
 			return nil, part.name + " has changed since jnlp-launcher warm ran"
 		}
+	}
+	if why := ruledOut(java, availableMemory); why != "" {
+		return compilerOptions(java), why
 	}
 	return append([]string{"-XX:SharedArchiveFile=" + archive}, compilerOptions(java)...), ""
 }
