@@ -121,7 +121,12 @@ func (s *supervisor) run() ending {
 			}
 			s.handle(supervise.Event{Kind: supervise.Signalled, Signal: s.init.Signal()})
 		}
-		s.handle(s.withSocket(next))
+		// A look at the kernel's table takes milliseconds, which a shutdown should not wait for.
+		if signalled == nil && !s.machine.Draining() && next.Kind != supervise.Logged {
+			s.handle(next.Event)
+		} else {
+			s.handle(s.withSocket(next))
+		}
 	}
 	s.summary.down()
 	s.summary.stats = s.machine.Stats()
