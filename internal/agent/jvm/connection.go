@@ -20,8 +20,8 @@ const (
 	openCache = 50 * time.Millisecond
 	// resolveTimeout bounds the lookup that tells the controller from a JVM's other peers.
 	resolveTimeout = 2 * time.Second
-	// A socket with this much unread may be too full for the controller's FIN to arrive.
-	backlog = 32 << 10
+	// A living agent leaves nothing unread for long. With as little as 8 KiB, the controller's FIN may never arrive.
+	backlog = 1 << 10
 )
 
 // Connection is the JVM's connection to the controller, as the kernel sees it.

@@ -74,7 +74,7 @@ const (
 	SocketUnseen Socket = iota
 	// SocketOpen: one of them is established.
 	SocketOpen
-	// SocketUnread: it is established but full, and nothing has been read since the last look.
+	// SocketUnread: it is established and has data waiting, but nothing has been read since the last look.
 	SocketUnread
 	// SocketReplaced: none is, but another to the same peer is.
 	SocketReplaced
