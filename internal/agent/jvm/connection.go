@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// An open socket is believed for this long, so that a flood of forged lines costs little.
-	openCache = 50 * time.Millisecond
+	// A look is believed for this long, so that a flood of lines costs little.
+	cacheTime = 50 * time.Millisecond
 	// resolveTimeout bounds the lookup that tells the controller from a JVM's other peers.
 	resolveTimeout = 2 * time.Second
 	// A living agent leaves nothing unread for long. With as little as 8 KiB, the controller's FIN may never arrive.
@@ -36,8 +36,10 @@ type Connection struct {
 	noted []proc.Socket
 	known map[string]bool
 	// ports are those that an attempt to connect may use.
-	ports  []string
-	openAt time.Time
+	ports []string
+	// seen is the state at seenAt.
+	seen   supervise.Socket
+	seenAt time.Time
 	unread int64 // at the last look
 }
 
@@ -48,7 +50,7 @@ func (c *Connection) Note(ctx context.Context, host, port string) bool {
 		c.noted = slices.DeleteFunc(c.sockets(c.holder), func(s proc.Socket) bool { return s.State != proc.Established || !c.isPeer(s) })
 		return len(c.noted) > 0
 	}
-	c.noted = nil
+	c.noted, c.seenAt = nil, time.Time{}
 	if !proc.Ours() {
 		return false
 	}
@@ -112,18 +114,15 @@ func (c *Connection) State() supervise.Socket {
 	if len(c.noted) == 0 {
 		return supervise.SocketUnseen
 	}
-	if time.Since(c.openAt) < openCache {
-		return supervise.SocketOpen
+	if time.Since(c.seenAt) < cacheTime {
+		return c.seen
 	}
 	// The tables change while they are read, so a row can be missed once.
-	state := c.look()
-	if state != supervise.SocketOpen {
-		state = c.look()
+	if c.seen = c.look(); c.seen != supervise.SocketOpen {
+		c.seen = c.look()
 	}
-	if state == supervise.SocketOpen {
-		c.openAt = time.Now()
-	}
-	return state
+	c.seenAt = time.Now()
+	return c.seen
 }
 
 func (c *Connection) look() supervise.Socket {
