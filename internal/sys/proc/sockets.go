@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
@@ -44,6 +45,9 @@ func TCP(pid int, yield func(Socket) bool) (readable bool) {
 		defer file.Close()
 		rows := bufio.NewScanner(file)
 		for rows.Scan() {
+			if bytes.Contains(rows.Bytes(), []byte(" 06 ")) { // TIME_WAIT: no process holds it, and a build may leave thousands
+				continue
+			}
 			if f := strings.Fields(rows.Text()); len(f) > inode && !yield(Socket{f[inode], TCPState(f[state]), parseAddress(f[local]), parseAddress(f[remote]), parseUnread(f[queues])}) {
 				return true
 			}
