@@ -82,7 +82,7 @@ bench-kind: ## cluster removal beside kind delete clusters --all (as root); with
 	$(TEST) -tags e2e -run '^$$' -bench Removal -benchtime 3x ./test/e2e
 
 bench-pod: ## what injection and LAUNCHER_WAIT_FOR add to a pod's start (as root)
-	$(TEST) -tags e2e -run '^$$' -bench 'Injection|WaitFor' -benchtime 11x ./test/e2e
+	$(TEST) -tags e2e -run '^$$' -bench 'Injection|WaitFor' -benchtime 7x ./test/e2e
 
 images: ## build the three images, as REGISTRY/jnlp-launcher-*:VERSION
 	$(IMAGE) -t $(REGISTRY)/jnlp-launcher-agent:$(VERSION) .
