@@ -41,6 +41,8 @@ type Connection struct {
 	seen   supervise.Socket
 	seenAt time.Time
 	unread int64 // at the last look
+	// tablesOnly is set if the kernel cannot answer about one socket. It would try to load a module at each question.
+	tablesOnly bool
 }
 
 // Note finds the sockets of a connection that the agent has just logged, with
@@ -125,7 +127,26 @@ func (c *Connection) State() supervise.Socket {
 	return c.seen
 }
 
+// look reads the kernel's tables only if it must, since that takes longer the more memory the node has.
 func (c *Connection) look() supervise.Socket {
+	if c.tablesOnly {
+		return c.readTables()
+	}
+	answered := false
+	for _, s := range c.noted {
+		unread, ok := s.StillEstablished()
+		if ok && unread < backlog {
+			c.unread = unread
+			return supervise.SocketOpen
+		}
+		answered = answered || ok
+	}
+	state := c.readTables()
+	c.tablesOnly = state == supervise.SocketOpen && !answered
+	return state
+}
+
+func (c *Connection) readTables() supervise.Socket {
 	state, held := supervise.SocketClosed, sync.OnceValue(func() map[string]bool { return proc.SocketInodes(c.holder) })
 	readable := proc.TCP(c.holder, func(s proc.Socket) bool {
 		switch established := s.State == proc.Established; {

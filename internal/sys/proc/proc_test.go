@@ -1,6 +1,7 @@
 package proc_test
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -11,6 +12,7 @@ import (
 	"github.com/moby/sys/mountinfo"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
+	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
 )
 
 func TestKubelet(t *testing.T) {
@@ -69,5 +71,71 @@ func TestStartedByInit(t *testing.T) {
 		if proc.StartedByInit(9, all) != c.want {
 			t.Errorf("%s: want %t", name, c.want)
 		}
+	}
+}
+
+func TestStillEstablished(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ name, listen, host string }{
+		{"IPv4", "127.0.0.1:0", "127.0.0.1"},
+		{"IPv6", "[::1]:0", "::1"},
+		{"IPv4 on an IPv6 socket, as Java has it", ":0", "127.0.0.1"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			listener, err := net.Listen("tcp", c.listen)
+			if err != nil {
+				t.Skip(err)
+			}
+			defer listener.Close()
+			_, port, _ := net.SplitHostPort(listener.Addr().String())
+			client, err := net.Dial("tcp", net.JoinHostPort(c.host, port))
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer client.Close()
+			server, err := listener.Accept()
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer server.Close()
+			await := func(what string, holds func() bool) {
+				t.Helper()
+				if err := rig.Eventually(func() error {
+					if !holds() {
+						return errors.New(what)
+					}
+					return nil
+				}); err != nil {
+					t.Fatalf("want: %v", err)
+				}
+			}
+			var socket proc.Socket
+			await("the table has the socket", func() bool {
+				proc.TCP(os.Getpid(), func(s proc.Socket) bool {
+					if s.Local.String() == client.RemoteAddr().String() && s.Remote.String() == client.LocalAddr().String() {
+						socket = s
+					}
+					return true
+				})
+				return socket.Inode != ""
+			})
+
+			fmt.Fprint(client, "12345")
+			await("it is established, with 5 bytes unread", func() bool {
+				unread, ok := socket.StillEstablished()
+				return ok && unread == 5
+			})
+			other := socket
+			other.Inode += "0"
+			if _, ok := other.StillEstablished(); ok {
+				t.Error("another socket with the same addresses counts")
+			}
+			client.Close()
+			await("it is no longer established", func() bool {
+				_, ok := socket.StillEstablished()
+				return !ok
+			})
+		})
 	}
 }
