@@ -6,7 +6,8 @@ DOCKER_BUILD ?= docker build
 GUEST_KERNEL ?= .tools/vmlinuz
 
 # No library is on a hot path, so they are built without inlining, which saves 0.3 MB.
-BUILD = CGO_ENABLED=0 GOOS=linux go build -trimpath -buildvcs=false -tags netgo,osusergo \
+# Every request is HTTP/1.1, so net/http's copy of HTTP/2 is left out, which saves as much again.
+BUILD = CGO_ENABLED=0 GOOS=linux go build -trimpath -buildvcs=false -tags netgo,osusergo,nethttpomithttp2 \
 	-gcflags=all=-l -gcflags=std= -gcflags=./...= -ldflags '-s -w -funcalign=16 -buildid= -X main.version=$(VERSION) -X main.commit=$(COMMIT)'
 # The race detector needs a C compiler.
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)

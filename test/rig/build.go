@@ -73,7 +73,7 @@ func build(race bool) error {
 }
 
 func goBuild(cgo, name, pkg string, flags ...string) error {
-	cmd := exec.Command("go", append(append([]string{"build", "-trimpath", "-buildvcs=false", "-tags=netgo,osusergo", "-o", Bin(name)}, flags...), pkg)...)
+	cmd := exec.Command("go", append(append([]string{"build", "-trimpath", "-buildvcs=false", "-tags=netgo,osusergo,nethttpomithttp2", "-o", Bin(name)}, flags...), pkg)...)
 	cmd.Env = append(os.Environ(), "CGO_ENABLED="+cgo)
 	_, err := Output(cmd)
 	return err
