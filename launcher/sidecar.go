@@ -86,6 +86,7 @@ func (end *ending) commandExited() string {
 }
 
 func (l *launcher) startCommand(command []string) (*signals.Child, cause.Cause) {
+	l.checkMemory() // while the launcher is still in the container's own cgroup
 	env := maps.Clone(l.env)
 	env["TINI_SUBREAPER"] = cmp.Or(env["TINI_SUBREAPER"], "1") // docker-init, in the dind image, warns that it is not PID 1
 	path, err := proc.LookPath(command[0])

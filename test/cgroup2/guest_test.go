@@ -56,6 +56,9 @@ func TestNesting(t *testing.T) {
 			value(c.name+" exec") != "works" || value(c.name+" moved the node's init") != "0" {
 			t.Errorf("%s is wrong:\n%s", c.name, console)
 		}
+		if !c.leaks && !strings.Contains(value(c.name+" OOM kill"), `"oomKills":1,"memoryLimit":1073741824`) {
+			t.Errorf("%s: the log has no OOM kill with the container's limit:\n%s", c.name, console)
+		}
 	}
 }
 
@@ -87,7 +90,7 @@ func runcConfig(args string, ownNamespace bool) string {
 		namespaces += `, {"type": "cgroup"}`
 	}
 	return fmt.Sprintf(`{"ociVersion": "1.0.2", "hostname": "pod", "root": {"path": "/pod"},
-		"process": {"args": [%s], "cwd": "/", "env": ["PATH=/usr/local/bin:/bin", "LAUNCHER_NEST_CGROUPS=true"],
+		"process": {"args": [%s], "cwd": "/", "env": ["PATH=/usr/local/bin:/bin", "LAUNCHER_NEST_CGROUPS=true", "LAUNCHER_LOG_FORMAT=json"],
 			"capabilities": {"bounding": [%s], "effective": [%[2]s], "permitted": [%[2]s]}},
 		"mounts": [
 			{"destination": "/proc", "type": "proc", "source": "proc"},
@@ -97,6 +100,6 @@ func runcConfig(args string, ownNamespace bool) string {
 			{"destination": "/sys/fs/cgroup", "type": "cgroup", "source": "cgroup", "options": ["rw"]},
 			{"destination": "/run", "type": "tmpfs", "source": "tmpfs"},
 			{"destination": "/var/lib/docker", "type": "tmpfs", "source": "tmpfs"}],
-		"linux": {"cgroupsPath": "/kubepods/dind", "resources": {"devices": [{"allow": true, "access": "rwm"}]}, "namespaces": [%s]}}`,
+		"linux": {"cgroupsPath": "/kubepods/dind", "resources": {"memory": {"limit": 1073741824}, "devices": [{"allow": true, "access": "rwm"}]}, "namespaces": [%s]}}`,
 		args, strings.Join(capabilities, ", "), namespaces)
 }

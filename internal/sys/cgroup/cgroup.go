@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/moby/sys/mountinfo"
@@ -53,44 +52,4 @@ func locate(memberships string, mounts []*mountinfo.Info) (place, bool) {
 		}
 	}
 	return p, false
-}
-
-// Memory is the container's memory limit and how often it has killed.
-type Memory struct {
-	// Limit is in bytes, and 0 if there is none or it cannot be read.
-	Limit    int64
-	OOMKills int64
-	// Counted is false if OOMKills cannot be read.
-	Counted bool
-}
-
-// ReadMemory returns what can be read of the container's memory cgroup.
-func ReadMemory() Memory {
-	p, ok := own()
-	if !ok {
-		return Memory{}
-	}
-	limit, events := "memory.limit_in_bytes", "memory.oom_control"
-	if p.unified {
-		limit, events = "memory.max", "memory.events"
-	}
-	var m Memory
-	m.Limit, _ = number(filepath.Join(p.dir, limit), "")
-	m.OOMKills, m.Counted = number(filepath.Join(p.dir, events), "oom_kill ")
-	if m.Limit >= 1<<62 { // how cgroup v1 says "none"
-		m.Limit = 0
-	}
-	return m
-}
-
-// number returns the number after a key at the start of a line.
-func number(path, key string) (n int64, found bool) {
-	data, _ := os.ReadFile(path)
-	for line := range strings.Lines(string(data)) {
-		if value, ok := strings.CutPrefix(line, key); ok {
-			n, err := strconv.ParseInt(strings.TrimSpace(value), 10, 64)
-			return n, err == nil
-		}
-	}
-	return 0, false
 }
