@@ -34,13 +34,14 @@ func (s *shutdown) removeClusters(parent context.Context, hooksEnded <-chan stru
 	began := time.Now()
 	took := func() time.Duration { return time.Since(began).Round(time.Millisecond) }
 	remover := kind.Remover{
-		Env: s.env, Command: s.command, Named: s.settings.KindClusters, Account: s.account, Stopped: s.logStopped,
+		Env: s.env, Command: s.command, Named: s.settings.KindClusters, Account: s.account,
+		Sidecar: s.role == policy.Sidecar, AwaitHooks: awaitHooks, Stopped: s.logStopped,
 		Killed: func(f kind.Finding) {
 			s.log.Info().Str("daemon", f.Daemon).Seconds("seconds", took()).Msgf("killed %s of %s in %s", text.Count(f.Nodes, "node"), kind.Describe(f.Ours), took())
 		},
 	}
-	if s.role == policy.Sidecar {
-		remover.AwaitHooks, deadline = awaitHooks, s.budget.LateRemoval()
+	if remover.Sidecar {
+		deadline = s.budget.LateRemoval()
 	}
 	ctx, cancel := context.WithDeadline(parent, deadline)
 	defer cancel()

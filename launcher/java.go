@@ -60,9 +60,6 @@ func (s *supervisor) logged(e agentlog.Event) {
 
 // withSocket adds what the kernel says of the connection.
 func (s *supervisor) withSocket(e event) supervise.Event {
-	if e.NewJar && s.machine.Link() != state.Connected {
-		s.needsJar.Store(true)
-	}
 	if e.Socket = s.connection.State(); e.Log == agentlog.Connected {
 		ctx := s.init.Context()
 		if s.machine.Draining() {

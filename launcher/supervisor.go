@@ -121,6 +121,9 @@ func (s *supervisor) run() ending {
 			}
 			s.handle(supervise.Event{Kind: supervise.Signalled, Signal: s.init.Signal()})
 		}
+		if next.NewJar && s.machine.Link() != state.Connected {
+			s.needsJar.Store(true)
+		}
 		// A look at the kernel's table takes milliseconds, which a shutdown should not wait for.
 		if signalled == nil && !s.machine.Draining() && next.Kind != supervise.Logged {
 			s.handle(next.Event)

@@ -37,7 +37,9 @@ type Remover struct {
 	Named config.Globs
 	// Account names the pod.
 	Account kube.Account
-	// AwaitHooks is set for a sidecar, which owns all that runs in a daemon that descends from it.
+	// Sidecar is set for a launcher that owns all that runs in a daemon that descends from it.
+	Sidecar bool
+	// AwaitHooks returns when the pod's hooks no longer need such a daemon.
 	AwaitHooks func()
 	// Killed hears that a daemon's nodes are dead, and Stopped that its other containers are.
 	Killed  func(Finding)
@@ -104,7 +106,7 @@ func (r Remover) Remove(ctx context.Context) []Finding {
 // listens on, unless it was configured.
 func (r Remover) each(ctx context.Context, work func(*engine) Finding) []Finding {
 	var own []endpoint
-	if r.AwaitHooks != nil {
+	if r.Sidecar {
 		own = ownEndpoints(ctx, r.Env)
 	}
 	named, err := endpoints(r.Env, r.Command)
