@@ -121,7 +121,9 @@ func TestStillEstablished(t *testing.T) {
 				return socket.Inode != ""
 			})
 
-			fmt.Fprint(client, "12345")
+			if _, err := fmt.Fprint(client, "12345"); err != nil {
+				t.Fatal(err)
+			}
 			await("it is established, with 5 bytes unread", func() bool {
 				unread, ok := socket.StillEstablished()
 				return ok && unread == 5
@@ -131,7 +133,9 @@ func TestStillEstablished(t *testing.T) {
 			if _, ok := other.StillEstablished(); ok {
 				t.Error("another socket with the same addresses counts")
 			}
-			client.Close()
+			if err := client.Close(); err != nil {
+				t.Fatal(err)
+			}
 			await("it is no longer established", func() bool {
 				_, ok := socket.StillEstablished()
 				return !ok

@@ -35,7 +35,7 @@ type diagReply struct {
 func (s Socket) StillEstablished() (unread int64, ok bool) {
 	const anyCookie, established = ^uint32(0), 1
 	request := diagRequest{Family: unix.AF_INET6, Protocol: unix.IPPROTO_TCP, ID: diagID{Cookie: [2]uint32{anyCookie, anyCookie}}}
-	request.NlMsghdr = unix.NlMsghdr{Len: uint32(binary.Size(request)), Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST}
+	request.NlMsghdr = unix.NlMsghdr{Len: uint32(binary.Size(request)), Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST} //nolint:gosec // the size is 72
 	if s.Remote.Addr().Is4() {
 		request.Family = unix.AF_INET
 	}
