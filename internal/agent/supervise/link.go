@@ -43,6 +43,11 @@ func (j *jvm) holdsSocket() bool {
 // observe takes the kernel's word, which beats the log's either way.
 func (m *Machine) observe(socket Socket) {
 	j := &m.jvm
+	if j.link == disconnected && !j.unreadSince.IsZero() && socket == SocketOpen { // it reads again, and logs no new connection
+		j.closeAttempt()
+		j.link, m.standing = connected, standing{posted: m.standing.posted}
+		m.do(Up, cause.Cause{})
+	}
 	socket = j.judgeUnread(m.now, socket)
 	if j.socket = socket; socket != SocketClosed {
 		j.quietSince = m.now

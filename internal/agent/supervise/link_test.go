@@ -186,3 +186,25 @@ func TestASocketThatIsNotReadNeedsAnOutOfMemoryErrorToo(t *testing.T) {
 	d.advance(80 * time.Second)
 	d.expect(t, cause.AgentCrashed, 1, 1)
 }
+
+func TestAJVMThatReadsAgainIsConnected(t *testing.T) {
+	t.Parallel()
+	limits := defaults()
+	limits.Reconnect = time.Minute
+	d := started(limits)
+	d.watched = true
+	d.log(agentlog.Connected)
+	d.send(supervise.Event{Kind: supervise.Logged, Log: agentlog.OutOfMemory, Cause: cause.Cause{Reason: cause.AgentCrashed, Message: "OutOfMemoryError"}})
+	d.socket = supervise.SocketUnread
+	d.advance(50 * time.Second)
+	if link := d.machine.Link(); link != state.Reconnecting {
+		t.Fatalf("while it does not read, the link is %q", link)
+	}
+	d.socket = supervise.SocketOpen
+	d.advance(time.Hour)
+	d.fail(down)
+	if link := d.machine.Link(); link != state.Connected {
+		t.Errorf("after it has read again, the link is %q", link)
+	}
+	d.expect(t, "", 1, 0)
+}
