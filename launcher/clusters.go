@@ -21,11 +21,13 @@ func (s *shutdown) removeClusters(parent context.Context, hooksEnded <-chan stru
 		}
 	}
 	deadline := s.budget.Cleanup()
-	switch s.plan(nil).Clusters {
+	plan := s.plan(nil)
+	switch plan.Clusters {
 	case config.KindOff:
 		return true
 	case config.KindAfterHooks:
-		if awaitHooks(); s.plan(nil).Clusters == config.KindOff { // a new agent may have started
+		awaitHooks()
+		if plan = s.plan(nil); plan.Clusters == config.KindOff { // a new agent may have started
 			return true
 		}
 		deadline = s.budget.LateRemoval()
@@ -35,7 +37,7 @@ func (s *shutdown) removeClusters(parent context.Context, hooksEnded <-chan stru
 	took := func() time.Duration { return time.Since(began).Round(time.Millisecond) }
 	remover := kind.Remover{
 		Env: s.env, Command: s.command, Named: s.settings.KindClusters, Account: s.account,
-		Sidecar: s.role == policy.Sidecar, AwaitHooks: awaitHooks, Stopped: s.logStopped,
+		Sidecar: s.role == policy.Sidecar, OwnDaemonOnly: plan.OwnDaemonOnly, AwaitHooks: awaitHooks, Stopped: s.logStopped,
 		Killed: func(f kind.Finding) {
 			s.log.Info().Str("daemon", f.Daemon).Seconds("seconds", took()).Msgf("killed %s of %s in %s", text.Count(f.Nodes, "node"), kind.Describe(f.Ours), took())
 		},

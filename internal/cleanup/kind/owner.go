@@ -29,10 +29,12 @@ func (e *engine) unproven(ctx context.Context, podName string) (string, error) {
 		return "", err
 	}
 	hostname, _ := os.Hostname()
+	// Rootless dockerd leaves its TCP ports to rootlesskit.
+	launched := slices.DeleteFunc(proc.Launched(), func(p proc.Process) bool { return !isDaemon(p) && p.Name != "rootlesskit" })
 	switch {
 	case hostname == "" || daemon.Name != hostname:
 		return fmt.Sprintf("it runs on %q, and this container on %q", text.Excerpt(daemon.Name), hostname), nil
-	case hostname == strings.TrimRight(podName[:min(len(podName), hostnameLimit)], "-.") || e.listenerAmong(ctx, proc.Launched()) != 0:
+	case hostname == strings.TrimRight(podName[:min(len(podName), hostnameLimit)], "-.") || e.listenerAmong(ctx, launched) != 0:
 		return "", nil
 	case podName == "":
 		return "it was not started in this container, and neither a token nor POD_NAME names the pod", nil
@@ -40,12 +42,16 @@ func (e *engine) unproven(ctx context.Context, podName string) (string, error) {
 	return fmt.Sprintf("it was not started in this container, and its host name is not the pod's name %q", podName), nil
 }
 
-// ownDaemons goes by name, since any other process that listens may be a proxy for a daemon elsewhere.
+// isDaemon goes by name, since any other process that listens may be a proxy for a daemon elsewhere.
+func isDaemon(p proc.Process) bool {
+	return p.Name == "dockerd" || p.Name == "podman"
+}
+
 func ownDaemons() []proc.Process {
 	if !proc.Ours() {
 		return nil
 	}
-	return slices.DeleteFunc(proc.Descendants(os.Getpid()), func(p proc.Process) bool { return p.Name != "dockerd" && p.Name != "podman" })
+	return slices.DeleteFunc(proc.Descendants(os.Getpid()), func(p proc.Process) bool { return !isDaemon(p) })
 }
 
 // ownEndpoints returns a way to each daemon whose listening process descends from this one, whatever DOCKER_HOST says.

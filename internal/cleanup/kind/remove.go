@@ -39,6 +39,8 @@ type Remover struct {
 	Account kube.Account
 	// Sidecar is set for a launcher that owns all that runs in a daemon that descends from it.
 	Sidecar bool
+	// OwnDaemonOnly leaves every other daemon alone.
+	OwnDaemonOnly bool
 	// AwaitHooks returns when the pod's hooks no longer need such a daemon.
 	AwaitHooks func()
 	// Killed hears that a daemon's nodes are dead, and Stopped that its other containers are.
@@ -110,6 +112,9 @@ func (r Remover) each(ctx context.Context, work func(*engine) Finding) []Finding
 		own = ownEndpoints(ctx, r.Env)
 	}
 	named, err := endpoints(r.Env, r.Command)
+	if r.OwnDaemonOnly {
+		named, err = nil, nil
+	}
 	all := slices.Concat(own, named)
 	findings := make([]Finding, len(all))
 	var daemons sync.WaitGroup

@@ -104,6 +104,8 @@ type Plan struct {
 	// Hold is the wait before any cleanup.
 	Hold     time.Duration
 	Clusters config.KindCleanup
+	// OwnDaemonOnly spares the clusters on any daemon that outlives this container, since a build may be using them.
+	OwnDaemonOnly bool
 	// Event is the failure to post, if there is one.
 	Event    Failure
 	Deletion Deletion
@@ -125,6 +127,7 @@ func Decide(s Situation) Plan {
 	if (holding || s.besideWorkingAgent()) && !s.Signalled { // under a signal, that agent is about to get its own
 		plan.Clusters = config.KindOff
 	}
+	plan.OwnDaemonOnly = s.Role == Sidecar && !s.Signalled && !s.knowsAnAgent()
 	switch {
 	case s.Misconfigured: // that is no reason to touch the clusters, or the pod
 		plan.Clusters = config.KindOff
@@ -163,6 +166,11 @@ func (s Situation) hold() time.Duration {
 
 func (s Situation) besideWorkingAgent() bool {
 	return slices.ContainsFunc(s.Tracker.Agents(s.Peers), state.Peer.Working)
+}
+
+// knowsAnAgent is false if none has started, but also if the agent has another state directory, or no launcher.
+func (s Situation) knowsAnAgent() bool {
+	return s.Tracker.followed.ID != "" || slices.ContainsFunc(s.Peers, func(p state.Peer) bool { return p.Role == state.Agent })
 }
 
 func (s Situation) decideAsAgent(plan *Plan) {

@@ -27,7 +27,7 @@ func main() {
 	switch name {
 	case "java":
 		os.Exit(standin.Agent(args))
-	case "dockerd":
+	case "dockerd", "rootlesskit":
 		err = standin.Dockerd(args)
 	case "container":
 		err = container.Enter(args)
