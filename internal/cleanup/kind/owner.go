@@ -29,12 +29,10 @@ func (e *engine) unproven(ctx context.Context, podName string) (string, error) {
 		return "", err
 	}
 	hostname, _ := os.Hostname()
-	// Rootless dockerd leaves its TCP ports to rootlesskit.
-	launched := slices.DeleteFunc(proc.Launched(), func(p proc.Process) bool { return !isDaemon(p) && p.Name != "rootlesskit" })
 	switch {
 	case hostname == "" || daemon.Name != hostname:
 		return fmt.Sprintf("it runs on %q, and this container on %q", text.Excerpt(daemon.Name), hostname), nil
-	case hostname == strings.TrimRight(podName[:min(len(podName), hostnameLimit)], "-.") || e.listenerAmong(ctx, launched) != 0:
+	case hostname == strings.TrimRight(podName[:min(len(podName), hostnameLimit)], "-.") || e.listenerAmong(ctx, launchedDaemons()) != 0:
 		return "", nil
 	case podName == "":
 		return "it was not started in this container, and neither a token nor POD_NAME names the pod", nil
@@ -45,6 +43,11 @@ func (e *engine) unproven(ctx context.Context, podName string) (string, error) {
 // isDaemon goes by name, since any other process that listens may be a proxy for a daemon elsewhere.
 func isDaemon(p proc.Process) bool {
 	return p.Name == "dockerd" || p.Name == "podman"
+}
+
+// launchedDaemons includes rootlesskit, to which rootless dockerd leaves its TCP ports.
+func launchedDaemons() []proc.Process {
+	return slices.DeleteFunc(proc.Launched(), func(p proc.Process) bool { return !isDaemon(p) && p.Name != "rootlesskit" })
 }
 
 func ownDaemons() []proc.Process {

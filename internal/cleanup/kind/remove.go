@@ -107,13 +107,13 @@ func (r Remover) Remove(ctx context.Context) []Finding {
 // each works on all daemons at once. It leaves out a socket that nobody
 // listens on, unless it was configured.
 func (r Remover) each(ctx context.Context, work func(*engine) Finding) []Finding {
-	var own []endpoint
+	var own, named []endpoint
+	var err error
 	if r.Sidecar {
 		own = ownEndpoints(ctx, r.Env)
 	}
-	named, err := endpoints(r.Env, r.Command)
-	if r.OwnDaemonOnly {
-		named, err = nil, nil
+	if !r.OwnDaemonOnly {
+		named, err = endpoints(r.Env, r.Command)
 	}
 	all := slices.Concat(own, named)
 	findings := make([]Finding, len(all))
