@@ -135,7 +135,11 @@ func Decide(s Situation) Plan {
 		s.decideAsAgent(&plan)
 	default:
 		if s.decideAsSidecar(&plan); !plan.Event.Cause.Failed() && s.Signalled {
-			for _, agent := range s.Tracker.Agents(s.Peers) {
+			agents := s.Tracker.Agents(s.Peers)
+			if last := s.Tracker.followed; last.Verdict.Reason == cause.Terminated { // its signal may have come first
+				agents = append(agents, last)
+			}
+			for _, agent := range agents {
 				plan.Event, plan.BestEffort = cmp.Or(plan.Event, Unposted(agent, true)), true
 			}
 		}
