@@ -171,7 +171,9 @@ func TestALogThatNobodyReads(t *testing.T) {
 		reader, writer, err := os.Pipe()
 		p.check(err)
 		defer reader.Close()
-		cmd := rig.Container(append(p.env, "LAUNCHER_CLEANUP_COMMAND=seq -f %0100g 20000; echo ran >> hook"), "jnlp-launcher")
+		// With the race detector on a busy machine, this hook can outlast the default limit. One that is blocked outlasts any.
+		cmd := rig.Container(append(p.env, "LAUNCHER_HOOK_TIMEOUT=1h", "LAUNCHER_SHUTDOWN_TIMEOUT=1h",
+			"LAUNCHER_CLEANUP_COMMAND=seq -f %0100g 20000; echo ran >> hook"), "jnlp-launcher")
 		cmd.Dir, cmd.Stdout, cmd.Stderr = p.dir, writer, writer
 		launcher, err := rig.Start(cmd)
 		p.check(err)
