@@ -4,7 +4,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/explain"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/cgroup"
 )
 

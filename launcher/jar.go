@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/files"
 	"github.com/jnlp-launcher/jnlp-launcher/preflight"
 )

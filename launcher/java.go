@@ -7,7 +7,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/jvm"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/supervise"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/explain"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 )
 

@@ -6,8 +6,8 @@ import (
 	"net/http"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/explain"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
 )
 
 // askWebSocket finds the cause of a handshake error, which the agent logs alike

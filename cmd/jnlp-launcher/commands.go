@@ -10,11 +10,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/archive"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/command/check"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/command/install"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/check"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/install"
 	"github.com/jnlp-launcher/jnlp-launcher/launcher"
 	"github.com/jnlp-launcher/jnlp-launcher/signals"
 )

@@ -12,7 +12,7 @@ import (
 
 	"github.com/caarlos0/env/v10"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
 )
 
@@ -54,7 +54,7 @@ func TestEachReasonHasItsEntry(t *testing.T) {
 			t.Errorf("%s exits with %q, and the page says %q", c.Reason, want, entry[2])
 		}
 	}
-	for _, constant := range regexp.MustCompile(`Reason = "(\w+)"`).FindAllStringSubmatch(read(t, rig.Root("internal/diagnose/cause/cause.go")), -1) {
+	for _, constant := range regexp.MustCompile(`Reason = "(\w+)"`).FindAllStringSubmatch(read(t, rig.Root("internal/cause/cause.go")), -1) {
 		declared = append(declared, cause.Reason(constant[1]))
 	}
 	if !slices.Equal(documented, declared) || !slices.Equal(declared, cause.Reasons()) {
@@ -64,7 +64,7 @@ func TestEachReasonHasItsEntry(t *testing.T) {
 
 func TestOnlyRealSettingsAreNamed(t *testing.T) {
 	t.Parallel()
-	for _, path := range glob("*.md", "docs/*.md", "examples/*", "images/hooks/*", "launcher/*.go", "internal/diagnose/explain/*.go") {
+	for _, path := range glob("*.md", "docs/*.md", "examples/*", "images/hooks/*", "launcher/*.go", "internal/explain/*.go") {
 		for _, name := range regexp.MustCompile(`LAUNCHER_[A-Z_]*[A-Z]\b`).FindAllString(read(t, path), -1) {
 			if len(config.Unknown(config.Env{name: "x"})) > 0 {
 				t.Errorf("%s names %s", path, name)

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
 )
 
 const secret = "5ec2e75ec2e75ec2e75ec2e7"

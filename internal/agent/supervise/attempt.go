@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 )
 
 const (

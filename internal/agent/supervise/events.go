@@ -8,8 +8,8 @@ import (
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/agentlog"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/explain"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 )
 

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/agentlog"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 )
 
 // dismissalTrust is how long a dismissal explains a signal while the connection

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 )
 
 // maxEvents bounds the Events about causes that stand.

@@ -3,7 +3,7 @@ package supervise
 import (
 	"time"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 )
 

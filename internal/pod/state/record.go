@@ -5,8 +5,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
 )
 
 // Role is the command that a launcher runs.

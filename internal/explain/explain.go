@@ -12,7 +12,7 @@ import (
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/route"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 )
 
 // Kind says which of the addresses of the controller a Target is.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/install"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/command/install"
 )
 
 func TestIntoIsRepeatable(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/diagnose/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 )
 
 func TestExitCodes(t *testing.T) {
