@@ -5,10 +5,7 @@ REGISTRY ?= localhost
 DOCKER_BUILD ?= docker build
 GUEST_KERNEL ?= .tools/vmlinuz
 
-# No library is on a hot path, so they are built without inlining, which saves 0.3 MB.
-# Every request is HTTP/1.1, so net/http's copy of HTTP/2 is left out, which saves as much again.
-BUILD = CGO_ENABLED=0 GOOS=linux go build -trimpath -buildvcs=false -tags netgo,osusergo,nethttpomithttp2 \
-	-gcflags=all=-l -gcflags=std= -gcflags=./...= -ldflags '-s -w -funcalign=16 -buildid= -X main.version=$(VERSION) -X main.commit=$(COMMIT)'
+BUILD = CGO_ENABLED=0 GOOS=linux go build -trimpath -ldflags '-s -w -X main.version=$(VERSION) -X main.commit=$(COMMIT)'
 # The race detector needs a C compiler.
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # The tests build the binary themselves, which Go's test cache cannot see.
@@ -22,7 +19,7 @@ override NODE_IMAGE := $(abspath $(NODE_IMAGE))
 export AGENT_JAR BINARY NODE_IMAGE
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: help build demo test lint fuzz faults conformance compat e2e e2e-image cgroup2 bench bench-kind bench-pod images dist clean
+.PHONY: help build demo unit test lint fuzz faults conformance compat e2e e2e-image cgroup2 bench bench-kind bench-pod images dist clean
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile
@@ -32,6 +29,9 @@ build: ## build bin/jnlp-launcher
 
 demo: ## show the main job against stand-ins, or with the real agent in AGENT_JAR
 	@go run ./test/demo
+
+unit: ## the packages' own tests, in seconds
+	go test $(TESTFLAGS) ./cmd/... ./internal/... ./launcher/... ./preflight/... ./signals/...
 
 test: ## unit and black-box tests, with the race detector
 	$(TEST) $(RACE) -parallel 4 ./...

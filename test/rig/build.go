@@ -53,7 +53,7 @@ func Main(race bool, run func() int) int {
 }
 
 func build(race bool) error {
-	flags, cgo := []string{"-gcflags=all=-l", "-gcflags=std=", "-gcflags=" + module + "/...=", "-ldflags=-s -w -funcalign=16"}, "0" // as in the Makefile
+	flags, cgo := []string{"-ldflags=-s -w"}, "0" // as in the Makefile
 	if race {
 		flags, cgo = []string{"-race"}, "1"
 	}
@@ -73,7 +73,7 @@ func build(race bool) error {
 }
 
 func goBuild(cgo, name, pkg string, flags ...string) error {
-	cmd := exec.Command("go", append(append([]string{"build", "-trimpath", "-buildvcs=false", "-tags=netgo,osusergo,nethttpomithttp2", "-o", Bin(name)}, flags...), pkg)...)
+	cmd := exec.Command("go", append(append([]string{"build", "-trimpath", "-buildvcs=false", "-tags=netgo,osusergo", "-o", Bin(name)}, flags...), pkg)...)
 	cmd.Env = append(os.Environ(), "CGO_ENABLED="+cgo)
 	_, err := Output(cmd)
 	return err
