@@ -9,16 +9,16 @@ import (
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 )
 
 // Agent runs and supervises a Jenkins agent, cleans up, and returns the exit
 // code. args are the agent's options, and environ is as os.Environ returns it.
 func Agent(args, environ []string) int {
 	l := newLauncher(policy.Agent, environ)
-	l.enterPod(state.Agent, state.Record{
-		Link: state.Connecting, SelfDelete: l.settings.SelfDelete, KindCleanup: l.settings.KindCleanup,
+	l.enterPod(record.Agent, record.Record{
+		Link: record.Connecting, SelfDelete: l.settings.SelfDelete, KindCleanup: l.settings.KindCleanup,
 		HoldOnFailure: time.Duration(l.settings.HoldOnFailure), DrainTimeout: time.Duration(l.settings.DrainTimeout),
 		ShutdownTimeout: time.Duration(l.settings.ShutdownTimeout),
 	})
@@ -28,7 +28,7 @@ func Agent(args, environ []string) int {
 	join := func() error { return l.joinAsAgent(agent != nil && !agent.NeedWorkDir) }
 	go func() {
 		hasToken := l.hasToken()
-		l.member.Update(func(r *state.Record) { r.HasToken = hasToken })
+		l.member.Update(func(r *record.Record) { r.HasToken = hasToken })
 		if err := join(); err != nil {
 			l.log.Info().Hint("set LAUNCHER_STATE_DIR to a writable volume").Msgf("sidecars and the status command will not see this agent: %v", err)
 		}
@@ -51,7 +51,7 @@ func (l *launcher) runAgent(agent *spec.Agent) ending {
 	if c := cause.Invalid(slices.Concat(l.problems, agent.Problems)...); c.Failed() {
 		return ending{cause: c}
 	}
-	l.member.Update(func(r *state.Record) {
+	l.member.Update(func(r *record.Record) {
 		r.Variables = agent.Variables()
 		maps.DeleteFunc(r.Variables, func(_, value string) bool { return agent.Secrets.String(value) != value })
 	})

@@ -10,8 +10,8 @@ import (
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cleanup/hooks"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/retry"
 )
 
@@ -30,7 +30,7 @@ func Cleanup(environ []string) int {
 		l.log.Last(c)
 		return c.ExitCode()
 	}
-	l.member = l.store.Member(state.Sidecar, state.Record{}) // it looks, but never joins
+	l.member = l.store.Member(record.Sidecar, record.Record{}) // it looks, but never joins
 	ok := l.newShutdown(ending{}).cleanUp(l.init.Context())
 	switch {
 	case l.init.Signal() != 0:
@@ -52,10 +52,10 @@ func (s *shutdown) cleanUp(parent context.Context) bool {
 	hooksEnded, removed := make(chan struct{}), make(chan bool, 1)
 	go func() { removed <- s.removeClusters(parent, hooksEnded) }()
 	ok := !s.ownPlan().Hooks || withContext(overdue, func() bool { return s.runHooks(ctx) })
-	s.member.Update(func(r *state.Record) { r.Phase = state.HooksDone })
+	s.member.Update(func(r *record.Record) { r.Phase = record.HooksDone })
 	close(hooksEnded)
 	ok = withContext(overdue, func() bool { return <-removed }) && ok
-	s.member.Update(func(r *state.Record) { r.Phase = state.Cleaned })
+	s.member.Update(func(r *record.Record) { r.Phase = record.Cleaned })
 	return ok
 }
 
@@ -70,10 +70,10 @@ func (s *shutdown) runHooks(ctx context.Context) bool {
 }
 
 // awaitPeers waits until the launchers that are shutting down have reached a phase.
-func (s *shutdown) awaitPeers(ctx context.Context, phase state.Phase) {
+func (s *shutdown) awaitPeers(ctx context.Context, phase record.Phase) {
 	late := map[string]bool{}
-	pending := func(p state.Peer) bool {
-		if p.Phase == state.Running && time.Now().After(s.budget.PeersStart()) {
+	pending := func(p record.Peer) bool {
+		if p.Phase == record.Running && time.Now().After(s.budget.PeersStart()) {
 			late[p.ID] = true
 		}
 		return p.Alive && p.Phase < phase && !late[p.ID]

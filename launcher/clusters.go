@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cleanup/kind"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/setting"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
@@ -17,17 +17,17 @@ func (s *shutdown) removeClusters(parent context.Context, hooksEnded <-chan stru
 	defer cancel()
 	awaitHooks := func() {
 		if <-hooksEnded; s.role != policy.Cleanup {
-			s.awaitPeers(forHooks, state.HooksDone)
+			s.awaitPeers(forHooks, record.HooksDone)
 		}
 	}
 	deadline := s.budget.Cleanup()
 	plan := s.plan(nil)
 	switch plan.Clusters {
-	case config.KindOff:
+	case setting.KindOff:
 		return true
-	case config.KindAfterHooks:
+	case setting.KindAfterHooks:
 		awaitHooks()
-		if plan = s.plan(nil); plan.Clusters == config.KindOff { // a new agent may have started
+		if plan = s.plan(nil); plan.Clusters == setting.KindOff { // a new agent may have started
 			return true
 		}
 		deadline = s.budget.LateRemoval()

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/retry"
 )
 
@@ -31,7 +31,7 @@ func (l *launcher) newAsker() *asker {
 }
 
 // look returns the pod's other launchers. A build may wipe this one's file, and a drain cannot wait long for it.
-func (a *asker) look() []state.Peer {
+func (a *asker) look() []record.Peer {
 	if a.settings.StateDir != "" {
 		_ = withTimeout(policy.StateIO, a.member.Join) // the first attempt has told of any failure
 	}
@@ -39,10 +39,10 @@ func (a *asker) look() []state.Peer {
 }
 
 // answers returns the peers' answers. With ask, it adds one of its own unless one of theirs is recent.
-func (a *asker) answers(ctx context.Context, peers []state.Peer, ask bool) (all []state.Answer) {
+func (a *asker) answers(ctx context.Context, peers []record.Peer, ask bool) (all []record.DeletionStatus) {
 	for _, p := range peers {
-		if p.Answer.Status != "" {
-			all, ask = append(all, p.Answer), ask && time.Since(p.Answer.AskedAt).Abs() >= policy.AskInterval
+		if p.Deletion.Status != "" {
+			all, ask = append(all, p.Deletion), ask && time.Since(p.Deletion.AskedAt).Abs() >= policy.AskInterval
 		}
 	}
 	if !ask || a.client == nil || time.Since(a.asked) < policy.AskInterval {
@@ -60,17 +60,17 @@ func (a *asker) answers(ctx context.Context, peers []state.Peer, ask bool) (all 
 		return all
 	}
 	a.summary.sawPod(pod)
-	a.member.Update(func(r *state.Record) { r.Answer = answer })
+	a.member.Update(func(r *record.Record) { r.Deletion = answer })
 	return append(all, answer)
 }
 
 // keepAsking passes on the answers that the pod's launchers get, until ctx ends.
-func (l *launcher) keepAsking(ctx context.Context, tell func(state.Answer)) {
-	var told []state.Answer
+func (l *launcher) keepAsking(ctx context.Context, tell func(record.DeletionStatus)) {
+	var told []record.DeletionStatus
 	for a := l.newAsker(); ctx.Err() == nil; retry.Sleep(ctx, drainPoll) {
 		answers := a.answers(ctx, a.look(), true)
 		for _, answer := range answers {
-			if !slices.ContainsFunc(told, func(old state.Answer) bool { return old.AskedAt.Equal(answer.AskedAt) }) {
+			if !slices.ContainsFunc(told, func(old record.DeletionStatus) bool { return old.AskedAt.Equal(answer.AskedAt) }) {
 				tell(answer)
 			}
 		}
@@ -88,7 +88,7 @@ func (l *launcher) drainWithAgent(end *ending, exited <-chan struct{}) {
 	var a *asker
 	for peers, told := l.peers(), false; ; peers = a.look() {
 		for _, p := range peers {
-			drain.Take(p.Answer)
+			drain.Take(p.Deletion)
 		}
 		goOn, ask := drain.Look(time.Now(), peers)
 		if !goOn {
@@ -106,7 +106,7 @@ func (l *launcher) drainWithAgent(end *ending, exited <-chan struct{}) {
 			drain.Take(answer)
 		}
 		pause := drainPoll
-		if drain.Answer.Status != state.Terminating && time.Since(drain.Signalled) < policy.AskTimeout { // most signals start no drain
+		if drain.Answer.Status != record.Terminating && time.Since(drain.Signalled) < policy.AskTimeout { // most signals start no drain
 			pause = peerPoll
 		}
 		select {

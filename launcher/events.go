@@ -4,7 +4,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
 )
 
 // eventLife is less than the hour for which a cluster keeps an Event.

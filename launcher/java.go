@@ -7,8 +7,8 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/jvm"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/supervise"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 )
 
 // catchUpLimit is how long a signal waits for lines that the JVM wrote before it.
@@ -73,7 +73,7 @@ func (s *supervisor) withSocket(e event) supervise.Event {
 
 func (s *supervisor) awaitExit(p *jvm.Process) {
 	before := s.checkMemory()
-	s.member.Update(func(r *state.Record) { r.MemoryLimit = before.Limit })
+	s.member.Update(func(r *record.Record) { r.MemoryLimit = before.Limit })
 	code, killedBy := p.Wait()
 	memory := s.checkMemory()
 	memory.OOMKills -= before.OOMKills

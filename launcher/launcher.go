@@ -15,9 +15,10 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/logging"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 	"github.com/jnlp-launcher/jnlp-launcher/signals"
@@ -71,10 +72,10 @@ func newLauncher(role policy.Role, environ []string) *launcher {
 }
 
 // enterPod prepares this launcher's record. The others see it once it is joined.
-func (l *launcher) enterPod(role state.Role, record state.Record) {
+func (l *launcher) enterPod(role record.Role, own record.Record) {
 	proc.MarkLauncher()
-	record.Container = l.container()
-	l.member = l.store.Member(role, record)
+	own.Container = l.container()
+	l.member = l.store.Member(role, own)
 	if why := l.whyVisitor(); why != "" {
 		l.visitor = true
 		l.log.Warn().Msg(why + ", so this one will run no hook, remove no cluster and delete nothing")
@@ -86,7 +87,7 @@ func (l *launcher) whyVisitor() string {
 	inBuild := l.env["JENKINS_NODE_COOKIE"] != "" || l.env["JENKINS_SERVER_COOKIE"] != ""
 	switch {
 	case os.Getpid() == 1:
-	case proc.InitIsLauncher() || l.role == policy.Agent && slices.ContainsFunc(l.peers(), state.Peer.LiveAgent):
+	case proc.InitIsLauncher() || l.role == policy.Agent && slices.ContainsFunc(l.peers(), record.Peer.LiveAgent):
 		return "another launcher runs this pod"
 	case proc.OwnContainer() && (inBuild || !proc.StartedByInit(os.Getpid(), proc.All())):
 		return "only a launcher that the container's entrypoint has started may end the pod"
@@ -101,7 +102,7 @@ func (l *launcher) hideSecrets(agent *spec.Agent) {
 }
 
 // peers lists the pod's other launchers, or none if the volume hangs.
-func (l *launcher) peers() []state.Peer {
+func (l *launcher) peers() []record.Peer {
 	return withTimeout(policy.StateIO, l.member.Others)
 }
 

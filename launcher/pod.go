@@ -8,8 +8,8 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
 )
 
 // endPod deletes the pod if the plan allows that, and waits for any Event.
@@ -56,7 +56,7 @@ func (s *shutdown) endPod() {
 
 func (s *shutdown) deletePod(ctx context.Context, client *kube.Client) error {
 	var plan policy.Plan
-	deleted, err := client.Delete(ctx, func(pod *kube.PodObject) bool {
+	deleted, err := client.Delete(ctx, func(pod *policy.Pod) bool {
 		s.summary.sawPod(pod)
 		plan = s.plan(pod)
 		return plan.Deletion == policy.Delete

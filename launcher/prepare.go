@@ -9,7 +9,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cleanup/hooks"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cleanup/kind"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/retry"
 )
 
@@ -53,5 +53,5 @@ func (l *launcher) announceDaemon(ctx context.Context) {
 			return
 		}
 	}
-	l.member.Update(func(r *state.Record) { r.DockerReady = true })
+	l.member.Update(func(r *record.Record) { r.DockerReady = true })
 }

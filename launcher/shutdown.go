@@ -10,10 +10,10 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/jvm"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/logging"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/retry"
 	"github.com/jnlp-launcher/jnlp-launcher/signals"
 )
@@ -85,7 +85,7 @@ func (s *shutdown) ownSituation() policy.Situation {
 }
 
 // plan looks at the pod's launchers as they are now. pod is nil unless the API server has been asked.
-func (s *shutdown) plan(pod *kube.PodObject) policy.Plan {
+func (s *shutdown) plan(pod *policy.Pod) policy.Plan {
 	published := (s.cause.Failed() || s.drained) && s.publish != nil && withTimeout(policy.StateIO, s.publish)
 	peers := s.peers()
 	situation := s.ownSituation()
@@ -96,8 +96,8 @@ func (s *shutdown) plan(pod *kube.PodObject) policy.Plan {
 // announce tells of the cause before anything that may take long.
 func (s *shutdown) announce() {
 	plan := s.ownPlan()
-	s.member.Update(func(r *state.Record) {
-		r.Phase, r.Verdict, r.Standing, r.Holding = state.Cleaning, s.cause, s.log.Redact(s.standing), plan.Hold > 0
+	s.member.Update(func(r *record.Record) {
+		r.Phase, r.Verdict, r.LastFailure, r.Holding = record.Cleaning, s.cause, s.log.Redact(s.standing), plan.Hold > 0
 	})
 	switch {
 	case s.cause.Failed():
@@ -143,7 +143,7 @@ func (s *shutdown) hold() {
 	s.log.Pin(s.cause)
 	retry.Sleep(s.init.Context(), hold)
 	s.log.Pin(cause.Cause{})
-	s.member.Update(func(r *state.Record) { r.Holding = false })
+	s.member.Update(func(r *record.Record) { r.Holding = false })
 	s.budget.Start = time.Now()
 }
 
@@ -171,7 +171,7 @@ func (s *shutdown) stopCommand() {
 		<-s.child.Done()
 		exited()
 	}()
-	s.awaitPeers(alive, state.Cleaned)
+	s.awaitPeers(alive, record.Cleaned)
 	s.child.Signal(syscall.SIGTERM)
 	select {
 	case <-s.child.Done():

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/cgroup"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 	"github.com/jnlp-launcher/jnlp-launcher/signals"
@@ -31,7 +31,7 @@ func Sleep(duration time.Duration, environ []string) int {
 func runSidecar(command []string, slept <-chan time.Time, environ []string) int {
 	l := newLauncher(policy.Sidecar, environ)
 	own := l.explicitChoices()
-	l.enterPod(state.Sidecar, state.Record{SelfDelete: own.SelfDelete, KindCleanup: own.KindCleanup, HasToken: l.hasToken()})
+	l.enterPod(record.Sidecar, record.Record{SelfDelete: own.SelfDelete, KindCleanup: own.KindCleanup, HasToken: l.hasToken()})
 
 	end := ending{cause: cause.Invalid(l.problems...), command: command}
 	if !end.cause.Failed() && len(command) > 0 {

@@ -6,8 +6,7 @@ import (
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/supervise"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
 )
 
 // Version is the launcher's version, as the summary gives it.
@@ -27,7 +26,7 @@ type summary struct {
 }
 
 // sawPod takes what an answer of the API server shows. pod may be nil.
-func (s *summary) sawPod(pod *kube.PodObject) {
+func (s *summary) sawPod(pod *policy.Pod) {
 	if pod != nil {
 		s.buildURL.Store(new(pod.Metadata.Annotations["buildUrl"]))
 	}

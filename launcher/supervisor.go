@@ -14,8 +14,8 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/supervise"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/retry"
 	"github.com/jnlp-launcher/jnlp-launcher/preflight"
 )
@@ -35,7 +35,7 @@ type event struct {
 
 // progress is the part of the machine's state that the other launchers see.
 type progress struct {
-	link                state.Link
+	link                record.Link
 	draining, dismissed bool
 }
 
@@ -80,7 +80,7 @@ func newSupervisor(l *launcher, agent *spec.Agent) *supervisor {
 	pauses := retry.Backoff(time.Duration(settings.BackoffInitial), time.Duration(settings.BackoffMax))
 	s := &supervisor{
 		launcher: l, machine: supervise.New(time.Now(), limits, pauses),
-		events: make(chan event), cancelCheck: func() {}, connection: &jvm.Connection{}, shown: progress{link: state.Connecting},
+		events: make(chan event), cancelCheck: func() {}, connection: &jvm.Connection{}, shown: progress{link: record.Connecting},
 		archive: sync.OnceValue(func() []string {
 			options, why := archive.Options(agent.Java)
 			if why != "" {
@@ -121,7 +121,7 @@ func (s *supervisor) run() ending {
 			}
 			s.handle(supervise.Event{Kind: supervise.Signalled, Signal: s.init.Signal()})
 		}
-		if next.NewJar && s.machine.Link() != state.Connected {
+		if next.NewJar && s.machine.Link() != record.Connected {
 			s.needsJar.Store(true)
 		}
 		// A look at the kernel's table takes milliseconds, which a shutdown should not wait for.
@@ -146,7 +146,7 @@ func (s *supervisor) handle(e supervise.Event) {
 	}
 	if p := (progress{s.machine.Link(), s.machine.Draining(), s.machine.Dismissed()}); p != s.shown {
 		s.shown = p
-		s.member.Update(func(r *state.Record) { r.Link, r.Draining, r.Dismissed = p.link, p.draining, p.dismissed })
+		s.member.Update(func(r *record.Record) { r.Link, r.Draining, r.Dismissed = p.link, p.draining, p.dismissed })
 	}
 }
 
@@ -167,7 +167,7 @@ func (s *supervisor) do(action supervise.Action) {
 	case supervise.Probe:
 		s.check(action.ID, s.probe)
 	case supervise.Diagnose:
-		secretWorked := s.machine.Link() == state.Reconnecting
+		secretWorked := s.machine.Link() == record.Reconnecting
 		s.check(action.ID, func(ctx context.Context) cause.Cause {
 			return preflight.Diagnose(ctx, s.agent.Load(), c, bool(s.settings.Preflight), secretWorked)
 		})
@@ -203,7 +203,7 @@ func (s *supervisor) do(action supervise.Action) {
 		s.report(cause.Cause{})
 		go s.runStartHooks()
 	case supervise.Ask:
-		go s.keepAsking(s.watching, func(answer state.Answer) { s.send(supervise.Event{Kind: supervise.Answered, Answer: answer}) })
+		go s.keepAsking(s.watching, func(answer record.DeletionStatus) { s.send(supervise.Event{Kind: supervise.Answered, Answer: answer}) })
 	case supervise.Drain:
 		ends, _ := s.machine.Drain().Ends()
 		s.summary.drainedFrom = s.machine.Drain().Signalled
@@ -264,14 +264,14 @@ func (s *supervisor) report(c cause.Cause) {
 	if c = s.log.Redact(c); c != s.reported {
 		sameReason := c.Reason == s.reported.Reason
 		s.reported = c
-		s.member.Update(func(r *state.Record) { r.Standing, r.Overdue = c, r.Overdue && sameReason })
+		s.member.Update(func(r *record.Record) { r.LastFailure, r.EventDue = c, r.EventDue && sameReason })
 	}
 }
 
 // post leaves an Event, so that the cause outlives a pod that Jenkins deletes.
 func (s *supervisor) post(c cause.Cause) {
 	if !s.visitor {
-		s.member.Update(func(r *state.Record) { r.Overdue = true })
+		s.member.Update(func(r *record.Record) { r.EventDue = true })
 		s.postEvent(policy.StandingFailure(s.member.ID(), c), false)
 	}
 }

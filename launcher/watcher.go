@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/retry"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 )
@@ -51,10 +51,10 @@ func (l *launcher) watchAgents(ctx context.Context) cause.Cause {
 }
 
 // follow waits for an agent's death. Meanwhile it lends its token to an agent that has none.
-func (l *launcher) follow(ctx context.Context, agent state.Peer) state.Peer {
+func (l *launcher) follow(ctx context.Context, agent record.Peer) record.Peer {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	return l.store.Await(agent, func(read func() state.Peer) {
+	return l.store.Await(agent, func(read func() record.Peer) {
 		l.log.Info().Msg("following the agent")
 		if l.hasToken() {
 			go l.lendToken(ctx, read)
@@ -62,7 +62,7 @@ func (l *launcher) follow(ctx context.Context, agent state.Peer) state.Peer {
 	})
 }
 
-func (l *launcher) lendToken(ctx context.Context, read func() state.Peer) {
+func (l *launcher) lendToken(ctx context.Context, read func() record.Peer) {
 	asker := l.newAsker()
 	for agent := read(); !agent.HasToken; agent = read() {
 		if failure := policy.Unposted(agent, false); failure.Cause.Failed() {
@@ -85,7 +85,7 @@ func (l *launcher) track(t policy.Tracker) {
 	l.tracker.Store(&t)
 }
 
-func (l *launcher) nextAgent(ctx context.Context) (state.Peer, bool) {
+func (l *launcher) nextAgent(ctx context.Context) (record.Peer, bool) {
 	for pauses := retry.Backoff(firstPoll, lastPoll); ctx.Err() == nil; retry.Sleep(ctx, pauses.NextBackOff()) {
 		// The work directory may appear later, and is not a sidecar's to create.
 		if err := l.member.Join(); err != nil {
@@ -98,7 +98,7 @@ func (l *launcher) nextAgent(ctx context.Context) (state.Peer, bool) {
 			return agents[0], true
 		}
 	}
-	return state.Peer{}, false
+	return record.Peer{}, false
 }
 
 // logAlone says once that a sidecar cannot see the agent.
@@ -109,7 +109,7 @@ func (l *launcher) logAlone(why string) {
 }
 
 // agentFailure returns the failure for which the policy would end the pod now, and the peers that it saw.
-func (l *launcher) agentFailure() (policy.Failure, []state.Peer) {
+func (l *launcher) agentFailure() (policy.Failure, []record.Peer) {
 	situation := l.situation(cause.Cause{})
 	situation.Peers = l.member.Others()
 	plan := policy.Decide(situation)
@@ -122,7 +122,7 @@ func (l *launcher) agentFailure() (policy.Failure, []state.Peer) {
 }
 
 // awaitDeleteDelay leaves the pod to Jenkins for a while. It returns the failure that still stands then.
-func (l *launcher) awaitDeleteDelay(ctx context.Context, failure policy.Failure) (_ policy.Failure, peers []state.Peer) {
+func (l *launcher) awaitDeleteDelay(ctx context.Context, failure policy.Failure) (_ policy.Failure, peers []record.Peer) {
 	if ctx.Err() != nil {
 		return failure, nil
 	}

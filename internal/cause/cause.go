@@ -90,8 +90,8 @@ func (c Cause) FromJenkins() bool {
 	return c.Refused() || c.Reason == AlreadyConnected
 }
 
-// Immediate reports whether waiting cannot cure c.
-func (c Cause) Immediate() bool {
+// Permanent reports whether waiting cannot cure c.
+func (c Cause) Permanent() bool {
 	return c.Reason == InvalidConfig || c.Reason == WorkDirUnusable
 }
 
@@ -102,7 +102,7 @@ func (c Cause) ExitCode() int {
 		return 0
 	case c.Reason == Terminated || c.Reason == AgentCrashed:
 		return max(c.Status, 1)
-	case c.Immediate() || c.Reason == IncompatibleAgent || c.Reason == StartHookFailed:
+	case c.Permanent() || c.Reason == IncompatibleAgent || c.Reason == StartHookFailed:
 		return ExitConfig
 	case c.Refused():
 		return ExitRefused

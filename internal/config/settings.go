@@ -13,6 +13,7 @@ import (
 	"github.com/caarlos0/env/v10"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/setting"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
@@ -55,16 +56,16 @@ type Settings struct {
 	HookTimeout     Period `env:"HOOK_TIMEOUT" envDefault:"15s" help:"limit for each hook"`
 	ShutdownTimeout Period `env:"SHUTDOWN_TIMEOUT" envDefault:"25s" help:"limit for cleaning up and stopping all processes; the last fifth is kept for the stopping"`
 
-	KindCleanup  KindCleanup `env:"KIND_CLEANUP" envDefault:"now" help:"when to remove kind clusters: now (beside the hooks), after-hooks or off"`
-	KindClusters Globs       `env:"KIND_CLUSTERS" help:"names or globs, comma-separated: remove exactly these clusters, whoever owns the daemon"`
-	NestCgroups  Switch      `env:"NEST_CGROUPS" envDefault:"false" help:"sidecar: keep the cgroups of dockerd's containers below this container's"`
+	KindCleanup  setting.KindCleanup `env:"KIND_CLEANUP" envDefault:"now" help:"when to remove kind clusters: now (beside the hooks), after-hooks or off"`
+	KindClusters Globs               `env:"KIND_CLUSTERS" help:"names or globs, comma-separated: remove exactly these clusters, whoever owns the daemon"`
+	NestCgroups  Switch              `env:"NEST_CGROUPS" envDefault:"false" help:"sidecar: keep the cgroups of dockerd's containers below this container's"`
 
-	SelfDelete        SelfDelete `env:"SELF_DELETE" envDefault:"auto" help:"delete the pod after a failure: auto (if restartPolicy is Never and no controller owns it), always or never"`
-	DeleteDelay       Limit      `env:"DELETE_DELAY" envDefault:"15s" help:"sidecar: time left to Jenkins to read the logs and delete a failed pod itself"`
-	HoldOnFailure     Limit      `env:"HOLD_ON_FAILURE" envDefault:"0" help:"after a failure, wait this long before any cleanup, so that someone can look inside"`
-	ServiceAccountDir string     `env:"SERVICE_ACCOUNT_DIR" envDefault:"/var/run/secrets/kubernetes.io/serviceaccount" help:"holds token, ca.crt and namespace"`
-	TerminationLog    string     `env:"TERMINATION_LOG" envDefault:"/dev/termination-log" help:"file that gets the cause of a failure"`
-	StateDir          string     `env:"STATE_DIR" shown:".jnlp-launcher in JENKINS_AGENT_WORKDIR, else in /home/jenkins/agent" help:"shared by the pod's launchers"`
+	SelfDelete        setting.SelfDelete `env:"SELF_DELETE" envDefault:"auto" help:"delete the pod after a failure: auto (if restartPolicy is Never and no controller owns it), always or never"`
+	DeleteDelay       Limit              `env:"DELETE_DELAY" envDefault:"15s" help:"sidecar: time left to Jenkins to read the logs and delete a failed pod itself"`
+	HoldOnFailure     Limit              `env:"HOLD_ON_FAILURE" envDefault:"0" help:"after a failure, wait this long before any cleanup, so that someone can look inside"`
+	ServiceAccountDir string             `env:"SERVICE_ACCOUNT_DIR" envDefault:"/var/run/secrets/kubernetes.io/serviceaccount" help:"holds token, ca.crt and namespace"`
+	TerminationLog    string             `env:"TERMINATION_LOG" envDefault:"/dev/termination-log" help:"file that gets the cause of a failure"`
+	StateDir          string             `env:"STATE_DIR" shown:".jnlp-launcher in JENKINS_AGENT_WORKDIR, else in /home/jenkins/agent" help:"shared by the pod's launchers"`
 
 	LogFormat LogFormat `env:"LOG_FORMAT" envDefault:"text" help:"text or json"`
 	LogLevel  LogLevel  `env:"LOG_LEVEL" envDefault:"info" help:"trace, debug, info, warn, error, fatal, panic or disabled"`
@@ -99,10 +100,10 @@ func Load(vars Env) (Settings, []cause.Problem) {
 		}
 	}
 	if bad["SelfDelete"] != nil {
-		given[prefix+"SELF_DELETE"] = string(DeleteNever)
+		given[prefix+"SELF_DELETE"] = string(setting.DeleteNever)
 	}
 	if bad["KindCleanup"] != nil || bad["KindClusters"] != nil {
-		given[prefix+"KIND_CLEANUP"] = string(KindOff)
+		given[prefix+"KIND_CLEANUP"] = string(setting.KindOff)
 	}
 	if len(bad) > 0 {
 		s, _ = parse(given)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/setting"
 )
 
 func TestDurations(t *testing.T) {
@@ -41,7 +42,7 @@ func TestDefaults(t *testing.T) {
 	if len(problems) > 0 || !slices.Equal(got, want) {
 		t.Errorf("durations %v and problems %v, want %v", got, problems, want)
 	}
-	if s.StateDir != "/work/.jnlp-launcher" || s.SelfDelete != config.DeleteAuto || s.KindCleanup != config.KindNow || !bool(s.Preflight) || bool(s.NestCgroups) {
+	if s.StateDir != "/work/.jnlp-launcher" || s.SelfDelete != setting.DeleteAuto || s.KindCleanup != setting.KindNow || !bool(s.Preflight) || bool(s.NestCgroups) {
 		t.Errorf("wrong defaults: %+v", s)
 	}
 }
@@ -56,15 +57,15 @@ func TestZeroTurnsALimitOff(t *testing.T) {
 
 func TestChoices(t *testing.T) {
 	t.Parallel()
-	for typed, want := range map[string]config.SelfDelete{
-		"Always": config.DeleteAlways, "TRUE": config.DeleteAuto, "no": config.DeleteNever, `"never"`: config.DeleteNever, "allways": config.DeleteNever,
+	for typed, want := range map[string]setting.SelfDelete{
+		"Always": setting.DeleteAlways, "TRUE": setting.DeleteAuto, "no": setting.DeleteNever, `"never"`: setting.DeleteNever, "allways": setting.DeleteNever,
 	} {
 		s, problems := config.Load(config.Env{"LAUNCHER_SELF_DELETE": typed})
 		if s.SelfDelete != want || (len(problems) > 0) != (typed == "allways") {
 			t.Errorf("%q is %q with problems %v, want %q", typed, s.SelfDelete, problems, want)
 		}
 	}
-	if s, _ := config.Load(config.Env{"LAUNCHER_KIND_CLEANUP": "After_Hooks"}); s.KindCleanup != config.KindAfterHooks {
+	if s, _ := config.Load(config.Env{"LAUNCHER_KIND_CLEANUP": "After_Hooks"}); s.KindCleanup != setting.KindAfterHooks {
 		t.Errorf("After_Hooks is %q", s.KindCleanup)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/setting"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
@@ -61,17 +62,6 @@ func ParseSleep(words []string) (total time.Duration, ok bool) {
 // maxDuration keeps sums of durations from overflowing.
 const maxDuration = 50 * 365 * 24 * time.Hour
 
-// ParseBool takes true, yes, on and 1, and their opposites, in any case.
-func ParseBool(s string) (bool, error) {
-	switch strings.ToLower(s) {
-	case "true", "yes", "on", "1":
-		return true, nil
-	case "false", "no", "off", "0":
-		return false, nil
-	}
-	return false, errors.New("true or false")
-}
-
 // Limit is a duration that may be zero.
 type Limit time.Duration
 
@@ -113,7 +103,7 @@ type Switch bool
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (s *Switch) UnmarshalText(value []byte) error {
-	on, err := ParseBool(string(value))
+	on, err := setting.ParseBool(string(value))
 	*s = Switch(on)
 	return err
 }
@@ -146,61 +136,6 @@ func (g Globs) Match(name string) bool {
 	return false
 }
 
-// choose sets *into to one of the choices. True means the first of them, the
-// default, and false means off.
-func choose[T ~string](into *T, value []byte, off T, choices ...T) error {
-	typed := strings.ReplaceAll(strings.ToLower(string(value)), "_", "-")
-	var names []string
-	for _, choice := range choices {
-		if typed == string(choice) {
-			*into = choice
-			return nil
-		}
-		names = append(names, string(choice))
-	}
-	on, err := ParseBool(typed)
-	switch {
-	case err != nil:
-		last := len(names) - 1
-		return errors.New(strings.Join(names[:last], ", ") + " or " + names[last])
-	case on:
-		*into = choices[0]
-	default:
-		*into = off
-	}
-	return nil
-}
-
-// KindCleanup says when kind clusters are removed.
-type KindCleanup string
-
-// The values of LAUNCHER_KIND_CLEANUP.
-const (
-	KindNow        KindCleanup = "now"
-	KindAfterHooks KindCleanup = "after-hooks"
-	KindOff        KindCleanup = "off"
-)
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (k *KindCleanup) UnmarshalText(value []byte) error {
-	return choose(k, value, KindOff, KindNow, KindAfterHooks, KindOff)
-}
-
-// SelfDelete says which pods delete themselves after a failure.
-type SelfDelete string
-
-// The values of LAUNCHER_SELF_DELETE.
-const (
-	DeleteAuto   SelfDelete = "auto"
-	DeleteAlways SelfDelete = "always"
-	DeleteNever  SelfDelete = "never"
-)
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (s *SelfDelete) UnmarshalText(value []byte) error {
-	return choose(s, value, DeleteNever, DeleteAuto, DeleteAlways, DeleteNever)
-}
-
 // LogFormat is the form of the launcher's own lines.
 type LogFormat string
 
@@ -212,7 +147,7 @@ const (
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (f *LogFormat) UnmarshalText(value []byte) error {
-	return choose(f, value, LogText, LogText, LogJSON)
+	return setting.Choose(f, value, LogText, LogText, LogJSON)
 }
 
 // LogLevel is one of zerolog's levels.
@@ -222,7 +157,7 @@ type LogLevel zerolog.Level
 func (l *LogLevel) UnmarshalText(value []byte) error {
 	name := "warn"
 	if !strings.EqualFold(string(value), "warning") {
-		err := choose(&name, value, "disabled", "info", "trace", "debug", "warn", "error", "fatal", "panic", "disabled")
+		err := setting.Choose(&name, value, "disabled", "info", "trace", "debug", "warn", "error", "fatal", "panic", "disabled")
 		if err != nil {
 			return err
 		}

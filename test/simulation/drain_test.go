@@ -11,8 +11,8 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/agentlog"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/supervise"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 )
 
 const (
@@ -25,15 +25,15 @@ const (
 // drain is a pod with a connected agent and a sidecar, and the SIGTERM that comes during its build.
 type drain struct {
 	*world
-	status state.PodStatus
+	status record.PodStatus
 	// These count from the start of the history. Between wipedAt and 5 s later the agent has no state file.
 	timeout, grace, buildEnds, forcedAt, wipedAt time.Duration
 	// answering is set if any launcher has a token.
 	answering bool
 
 	machine                  *supervise.Machine
-	agent                    state.Peer
-	answer                   state.Answer
+	agent                    record.Peer
+	answer                   record.DeletionStatus
 	socket                   supervise.Socket
 	agentEnded, sidecarEnded time.Duration
 	finished                 bool
@@ -41,11 +41,11 @@ type drain struct {
 
 func newDrain(w *world) *drain {
 	d := &drain{
-		world: w, status: []state.PodStatus{state.Terminating, state.Terminating, state.NotTerminating, state.Gone}[w.IntN(4)],
+		world: w, status: []record.PodStatus{record.Terminating, record.Terminating, record.NotTerminating, record.Gone}[w.IntN(4)],
 		timeout: 5*time.Second + w.upTo(2*time.Minute), grace: w.upTo(3 * time.Minute), buildEnds: signalAt + time.Second + w.upTo(2*time.Minute),
 		forcedAt: []time.Duration{never, never, signalAt + w.upTo(time.Minute)}[w.IntN(3)], wipedAt: w.upTo(time.Minute), answering: w.IntN(4) > 0,
 	}
-	d.agent = state.Peer{Role: state.Agent, ID: "agent", Alive: true, Readable: true, Record: state.Record{DrainTimeout: d.timeout, ShutdownTimeout: shutdownTimeout}}
+	d.agent = record.Peer{Role: record.Agent, ID: "agent", Alive: true, Readable: true, Record: record.Record{DrainTimeout: d.timeout, ShutdownTimeout: shutdownTimeout}}
 	d.machine = supervise.New(epoch, supervise.Limits{Drain: d.timeout, Shutdown: shutdownTimeout}, backoff.NewConstantBackOff(time.Second))
 	w.after(signalAt+w.upTo(100*time.Millisecond), func() { d.send(supervise.Event{Kind: supervise.Signalled, Signal: syscall.SIGTERM}) })
 	w.after(signalAt+w.upTo(100*time.Millisecond), func() {
@@ -84,7 +84,7 @@ func (d *drain) send(e supervise.Event) {
 		case supervise.Stop:
 			d.violate(true, "the JVM was stopped during a drain")
 		case supervise.End:
-			d.agentEnded, d.agent.Phase, d.agent.Verdict, d.wipedAt = d.now, state.Cleaning, action.Cause, never
+			d.agentEnded, d.agent.Phase, d.agent.Verdict, d.wipedAt = d.now, record.Cleaning, action.Cause, never
 		}
 	}
 	d.agent.Link, d.agent.Draining = d.machine.Link(), d.machine.Draining()
@@ -94,9 +94,9 @@ func (d *drain) ask() {
 	if !d.answering || d.agentEnded > 0 {
 		return
 	}
-	answer := state.Answer{Status: d.status, AskedAt: d.wall(), Deadline: epoch.Add(signalAt + d.grace), Grace: d.grace}
+	answer := record.DeletionStatus{Status: d.status, AskedAt: d.wall(), Deadline: epoch.Add(signalAt + d.grace), Grace: d.grace}
 	if d.now >= d.forcedAt {
-		answer.Status = state.Gone
+		answer.Status = record.Gone
 	}
 	d.after(d.upTo(policy.AskTimeout), func() {
 		d.answer = answer
@@ -106,7 +106,7 @@ func (d *drain) ask() {
 }
 
 func (d *drain) follow(sidecar *policy.SidecarDrain) {
-	var peers []state.Peer
+	var peers []record.Peer
 	if d.now < d.wipedAt || d.now > d.wipedAt+5*time.Second {
 		peers = append(peers, d.agent)
 	}
@@ -123,7 +123,7 @@ func (d *drain) limit() time.Duration {
 	switch {
 	case !d.answering:
 		return signalAt + d.timeout
-	case d.status != state.Terminating:
+	case d.status != record.Terminating:
 		return signalAt
 	}
 	return max(min(signalAt+d.timeout, signalAt+d.grace-shutdownTimeout, d.forcedAt), signalAt)

@@ -9,10 +9,9 @@ import (
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/supervise"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/setting"
 )
 
 // launcher is a model of the wiring around the real policy. Its steps take random times.
@@ -23,7 +22,7 @@ type launcher struct {
 	native, visitor bool
 	// wiped is set while its state file is gone.
 	wiped  bool
-	record state.Record
+	record record.Record
 
 	alive, signalled, killed bool
 	onSignal                 func()
@@ -38,7 +37,7 @@ func newPod(w *world) *history {
 		w.addSidecar()
 	}
 	agent := w.add(policy.Agent)
-	agent.record.SelfDelete = []config.SelfDelete{config.DeleteAuto, config.DeleteAuto, config.DeleteAlways, config.DeleteNever}[w.IntN(4)]
+	agent.record.SelfDelete = []setting.SelfDelete{setting.DeleteAuto, setting.DeleteAuto, setting.DeleteAlways, setting.DeleteNever}[w.IntN(4)]
 	h := newHistory(w, agent)
 	agent.onSignal = func() { h.send(supervise.Event{Kind: supervise.Signalled, Signal: syscall.SIGTERM}) }
 	w.sometimes(6, w.terminate)
@@ -46,7 +45,7 @@ func newPod(w *world) *history {
 		agent.killed, agent.alive = agent.killed || agent.alive, false
 	})
 	w.sometimes(4, func() { // kubectl exec, with a typing error
-		visitor := &launcher{world: w, role: policy.Agent, visitor: true, alive: true, record: state.Record{HasToken: true, SelfDelete: config.DeleteAlways}}
+		visitor := &launcher{world: w, role: policy.Agent, visitor: true, alive: true, record: record.Record{HasToken: true, SelfDelete: setting.DeleteAlways}}
 		visitor.shutDown(cause.Cause{Reason: cause.InvalidConfig})
 	})
 	if w.IntN(5) > 0 {
@@ -79,7 +78,7 @@ func (w *world) add(role policy.Role) *launcher {
 func (w *world) addSidecar() {
 	l := w.add(policy.Sidecar)
 	if l.native = w.IntN(4) == 0; l.native {
-		w.pod.Spec.InitContainers = append(w.pod.Spec.InitContainers, kube.Container{Name: l.id})
+		w.pod.Spec.InitContainers = append(w.pod.Spec.InitContainers, policy.Container{Name: l.id})
 	}
 	l.tracker = l.tracker.IgnoreDead(nil)
 	l.onSignal = func() { l.end(cause.Signalled(syscall.SIGTERM)) }
@@ -114,12 +113,12 @@ func (l *launcher) working() bool {
 	return l.alive && l.cause.Reason == ""
 }
 
-func (l *launcher) peer() state.Peer {
-	role := map[policy.Role]state.Role{policy.Agent: state.Agent, policy.Sidecar: state.Sidecar}[l.role]
-	return state.Peer{Role: role, ID: l.id, Alive: l.alive, Readable: true, Record: l.record}
+func (l *launcher) peer() record.Peer {
+	role := map[policy.Role]record.Role{policy.Agent: record.Agent, policy.Sidecar: record.Sidecar}[l.role]
+	return record.Peer{Role: role, ID: l.id, Alive: l.alive, Readable: true, Record: l.record}
 }
 
-func (l *launcher) peers() (peers []state.Peer) {
+func (l *launcher) peers() (peers []record.Peer) {
 	for _, other := range l.launchers {
 		if other != l && !other.wiped {
 			peers = append(peers, other.peer())
@@ -128,10 +127,10 @@ func (l *launcher) peers() (peers []state.Peer) {
 	return peers
 }
 
-func (l *launcher) plan(pod *kube.PodObject) policy.Plan {
+func (l *launcher) plan(pod *policy.Pod) policy.Plan {
 	return policy.Decide(policy.Situation{
 		Role: l.role, Visitor: l.visitor, Cause: l.cause, Signalled: l.signalled, Peers: l.peers(), Tracker: l.tracker, Published: true, Container: l.id, Pod: pod,
-		Effective: policy.Choices{SelfDelete: cmp.Or(l.record.SelfDelete, config.DeleteAuto), KindCleanup: config.KindNow},
+		Effective: policy.Choices{SelfDelete: cmp.Or(l.record.SelfDelete, setting.DeleteAuto), KindCleanup: setting.KindNow},
 	})
 }
 
@@ -162,7 +161,7 @@ func (l *launcher) awaitDeath(agent *launcher) {
 		l.step(time.Minute, func() { l.awaitDeath(agent) })
 		return
 	}
-	if l.native && !slices.ContainsFunc(l.peers(), state.Peer.LiveAgent) {
+	if l.native && !slices.ContainsFunc(l.peers(), record.Peer.LiveAgent) {
 		l.signal() // the kubelet stops it with the last ordinary container
 	}
 	l.step(15*time.Second, func() { // the delete delay
@@ -184,8 +183,8 @@ func (l *launcher) end(c cause.Cause) {
 
 func (l *launcher) shutDown(c cause.Cause) {
 	l.violate(l.cause.Reason != "", "a second shutdown")
-	l.cause, l.record.Phase, l.record.Verdict, l.wiped = c, state.Cleaning, c, false
-	if l.plan(nil).Clusters != config.KindOff {
+	l.cause, l.record.Phase, l.record.Verdict, l.wiped = c, record.Cleaning, c, false
+	if l.plan(nil).Clusters != setting.KindOff {
 		l.violate(l.visitor || l.besideWorkingAgent() && !l.signalled, "clusters were removed beside a working agent")
 	}
 	l.step(20*time.Second, func() { // the hooks
@@ -217,7 +216,7 @@ func (l *launcher) deletePod() {
 }
 
 func (l *launcher) wantsDeletion() bool {
-	return l.record.SelfDelete == config.DeleteAlways || l.record.SelfDelete == config.DeleteAuto && l.pod.Spec.RestartPolicy == "Never"
+	return l.record.SelfDelete == setting.DeleteAlways || l.record.SelfDelete == setting.DeleteAuto && l.pod.Spec.RestartPolicy == "Never"
 }
 
 // checkPod holds at the end of a history: a failed agent that could delete its pod has left none behind.

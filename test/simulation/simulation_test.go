@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/supervise"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
 )
 
 var (
@@ -28,7 +28,7 @@ type world struct {
 	queue     []scheduled
 	violation string
 
-	pod       kube.PodObject
+	pod       policy.Pod
 	launchers []*launcher
 	deletedBy *launcher
 	// terminating is set once the pod's containers have got SIGTERM.

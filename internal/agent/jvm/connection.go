@@ -53,7 +53,7 @@ func (c *Connection) Note(ctx context.Context, host, port string) bool {
 		return len(c.noted) > 0
 	}
 	c.noted, c.seenAt = nil, time.Time{}
-	if !proc.Ours() {
+	if !proc.ProcMatchesNamespace() {
 		return false
 	}
 	hops, ports := route.New(c.agent).Hops(c.agent, host, port)

@@ -88,7 +88,7 @@ func (p *Process) Terminate() {
 func (p *Process) Stop() {
 	// A wrapper script that does not exec would leave its JVM behind, beside the next one.
 	isJava := func(p proc.Process) bool { return p.Name == "java" }
-	if child, found := proc.Find(p.child.PID()); found && child.Parent == os.Getpid() && proc.Ours() && !isJava(child) {
+	if child, found := proc.Find(p.child.PID()); found && child.Parent == os.Getpid() && proc.ProcMatchesNamespace() && !isJava(child) {
 		if below := proc.Descendants(child.PID); slices.ContainsFunc(below, isJava) {
 			_ = syscall.Kill(below[slices.IndexFunc(below, isJava)].PID, syscall.SIGKILL) // it may be gone
 		}

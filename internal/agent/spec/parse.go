@@ -8,6 +8,7 @@ import (
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/setting"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/files"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
@@ -93,7 +94,7 @@ func (p *parser) secretFile(env config.Env) {
 
 // flag takes an option without a value, or with a boolean one.
 func (p *parser) flag(o option) {
-	on, err := config.ParseBool(o.value)
+	on, err := setting.ParseBool(o.value)
 	switch {
 	case on || o.value == "":
 		o.value = ""

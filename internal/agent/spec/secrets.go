@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/setting"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/logging/redact"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
@@ -73,7 +74,7 @@ func SecretsIn(words []string) (secrets []string) {
 		} else if !joined && i+1 < len(words) && !strings.HasPrefix(words[i+1], "-") {
 			value = words[i+1]
 		}
-		_, notBool := config.ParseBool(value)
+		_, notBool := setting.ParseBool(value)
 		switch {
 		case LooksSecret(value):
 			secrets = append(secrets, value)

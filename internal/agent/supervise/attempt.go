@@ -62,7 +62,7 @@ func (m *Machine) resume() {
 		next := j.queued
 		j.queued = failure{}
 		switch c := next.cause; {
-		case c.FromJenkins() || c.Immediate() || c.Reason == cause.IncompatibleAgent:
+		case c.FromJenkins() || c.Permanent() || c.Reason == cause.IncompatibleAgent:
 			m.judge(next, cause.Cause{})
 		case c.Failed():
 			j.diagnosing, j.attempt = next, attemptOpen
@@ -86,7 +86,7 @@ func (m *Machine) checked(found cause.Cause) {
 	case j.attempt != attemptProbed: // an outcome came first
 	case j.holdsSocket():
 		j.openAttempt(m.now)
-	case found.Failed() && !found.Immediate():
+	case found.Failed() && !found.Permanent():
 		j.openAttempt(m.now)
 		m.judge(failure{m.now, found}, cause.Cause{})
 	case m.now.Sub(j.attemptAt) < hangAfter && !m.due(m.lastChanceEnds()):
@@ -125,7 +125,7 @@ func (m *Machine) judge(f failure, found cause.Cause) {
 	c.Outage = c.Outage || f.cause.Outage
 	m.count(f.at, c)
 	switch {
-	case c.Immediate() && j.link == neverConnected:
+	case c.Permanent() && j.link == neverConnected:
 		m.end(c)
 	case m.clocks.expired(m.limits) || m.clocks.refusalExpired(m.limits) || m.limits.NoReconnect && !m.limits.WebSocket:
 		m.giveUp(c)

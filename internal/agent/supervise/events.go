@@ -9,8 +9,8 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/agentlog"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 )
 
 // Limits are the user's settings. A zero duration is no limit.
@@ -90,7 +90,7 @@ type Event struct {
 	Log    agentlog.EventKind
 	Signal syscall.Signal
 	Cause  cause.Cause
-	Answer state.Answer
+	Answer record.DeletionStatus
 	// Socket goes with every event. With Connected it is about the connection
 	// before, and Watched says whether the new one's sockets were found.
 	Socket  Socket

@@ -42,7 +42,7 @@ func (m *Machine) exited() {
 	switch {
 	case m.Dismissed() || j.intent == dismissed && code == 0:
 		m.end(dismissal())
-	case byItself && (last.Immediate() || j.log == unreadable && last.Reason == cause.IncompatibleAgent):
+	case byItself && (last.Permanent() || j.log == unreadable && last.Reason == cause.IncompatibleAgent):
 		m.end(last)
 	case byItself && j.log == unreadable && last.Reason == cause.AgentCrashed: // it lacked PIDs or memory
 		m.startFailed(last)
@@ -98,7 +98,7 @@ func (m *Machine) restart() {
 func (m *Machine) startFailed(c cause.Cause) {
 	m.count(m.now, c)
 	switch {
-	case c.Immediate():
+	case c.Permanent():
 		m.end(c)
 	case m.clocks.expired(m.limits):
 		m.giveUp(c)

@@ -10,8 +10,8 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/supervise"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 )
 
 func connected(limits supervise.Limits) *driver {
@@ -21,7 +21,7 @@ func connected(limits supervise.Limits) *driver {
 	return d
 }
 
-func (d *driver) expectLink(t *testing.T, want state.Link) {
+func (d *driver) expectLink(t *testing.T, want record.Link) {
 	t.Helper()
 	if got := d.machine.Link(); got != want {
 		t.Fatalf("after %s the agent is %s, not %s", d.elapsed(), got, want)
@@ -33,7 +33,7 @@ func TestTheKernelKnowsOfALostConnection(t *testing.T) {
 	d := connected(defaults())
 	d.socket = supervise.SocketClosed
 	d.advance(10 * time.Second)
-	d.expectLink(t, state.Reconnecting)
+	d.expectLink(t, record.Reconnecting)
 	d.advance(119 * time.Second)
 	d.expect(t, "", 1, 0)
 	d.advance(time.Second)
@@ -72,10 +72,10 @@ func TestASocketThatClosesJustAfterTheLine(t *testing.T) {
 	t.Parallel()
 	d := connected(defaults())
 	d.log(agentlog.Disconnected)
-	d.expectLink(t, state.Connected)
+	d.expectLink(t, record.Connected)
 	d.socket = supervise.SocketClosed
 	d.advance(100 * time.Millisecond)
-	d.expectLink(t, state.Reconnecting)
+	d.expectLink(t, record.Reconnecting)
 }
 
 func TestAForgedDismissalWearsOff(t *testing.T) {
@@ -197,13 +197,13 @@ func TestAJVMThatReadsAgainIsConnected(t *testing.T) {
 	d.send(supervise.Event{Kind: supervise.Logged, Log: agentlog.OutOfMemory, Cause: cause.Cause{Reason: cause.AgentCrashed, Message: "OutOfMemoryError"}})
 	d.socket = supervise.SocketUnread
 	d.advance(50 * time.Second)
-	if link := d.machine.Link(); link != state.Reconnecting {
+	if link := d.machine.Link(); link != record.Reconnecting {
 		t.Fatalf("while it does not read, the link is %q", link)
 	}
 	d.socket = supervise.SocketOpen
 	d.advance(time.Hour)
 	d.fail(down)
-	if link := d.machine.Link(); link != state.Connected {
+	if link := d.machine.Link(); link != record.Connected {
 		t.Errorf("after it has read again, the link is %q", link)
 	}
 	d.expect(t, "", 1, 0)

@@ -8,8 +8,8 @@ import (
 	"github.com/cenkalti/backoff/v4"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
@@ -93,14 +93,14 @@ func (m *Machine) Handle(now time.Time, e Event) []Action {
 }
 
 // Link returns the state of the connection.
-func (m *Machine) Link() state.Link {
+func (m *Machine) Link() record.Link {
 	switch {
 	case m.jvm.up():
-		return state.Connected
+		return record.Connected
 	case m.clocks.reconnecting:
-		return state.Reconnecting
+		return record.Reconnecting
 	}
-	return state.Connecting
+	return record.Connecting
 }
 
 func (m *Machine) do(kind ActionKind, c cause.Cause) {
@@ -113,7 +113,7 @@ func (m *Machine) do(kind ActionKind, c cause.Cause) {
 // probed takes the result of the preflight before a JVM.
 func (m *Machine) probed(c cause.Cause) {
 	switch {
-	case c.Immediate():
+	case c.Permanent():
 		m.end(c)
 		return
 	case !c.Failed():

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/agentlog"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
 )
 
 // terminate handles a signal, and the events until the log is read. What the

@@ -21,8 +21,8 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/supervise"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/cgroup"
 	"github.com/jnlp-launcher/jnlp-launcher/preflight"
 )
@@ -122,7 +122,7 @@ func replay(name, transcript string) string {
 	switch {
 	case d.end.Reason != "":
 		return string(d.end.Reason)
-	case d.machine.Link() == state.Connected:
+	case d.machine.Link() == record.Connected:
 		return "connected"
 	}
 	return strings.TrimSuffix("waiting after "+string(d.reported.Reason), " after ")
@@ -141,22 +141,22 @@ func TestNoLineStopsAJVMWhoseSocketIsOpen(t *testing.T) {
 		}
 	}
 	agent := spec.Configure(nil, config.Env{"JENKINS_URL": "http://j/", "JENKINS_SECRET": "secret", "JENKINS_NAME": "agent-1"}, "", nil)
-	const record = "1:00 hudson.remoting.Launcher status\nINFO: "
+	const header = "1:00 hudson.remoting.Launcher status\nINFO: "
 	for i, path := range paths {
 		random := rand.New(rand.NewPCG(uint64(i), 0))
 		d := newDriver(supervise.Limits{Connect: 1, Outage: 1, Reconnect: 1, Refusal: 1, RefusalConnected: 1, NoReconnect: i%2 == 0})
 		d.advance(0)
 		d.watched, d.finds = true, notFound
 		stream := agentlog.NewParser("agent-1", func(e agentlog.Event) { d.send(supervise.LogEvent(agent, e)) }).Stream()
-		_, _ = io.WriteString(stream, record+"Setting up agent: agent-1\n"+record+"Connected\n")
+		_, _ = io.WriteString(stream, header+"Setting up agent: agent-1\n"+header+"Connected\n")
 		for _, line := range logs[path] {
 			at := random.IntN(len(all) - 5)
-			forged := []string{strings.Join(all[at:at+5], ""), record + "Terminated\n", fmt.Sprintf("%c%x\n", random.Int32N(0x3000), random.Int64())}[random.IntN(3)]
+			forged := []string{strings.Join(all[at:at+5], ""), header + "Terminated\n", fmt.Sprintf("%c%x\n", random.Int32N(0x3000), random.Int64())}[random.IntN(3)]
 			_, _ = io.WriteString(stream, line+forged)
 			stream.Idle()
 			d.advance(time.Duration(random.IntN(60)) * time.Second)
 		}
-		if d.expect(t, "", 1, 0); d.machine.Link() != state.Connected {
+		if d.expect(t, "", 1, 0); d.machine.Link() != record.Connected {
 			t.Errorf("%s ends as %s", path, d.machine.Link())
 		}
 	}

@@ -51,7 +51,7 @@ func launchedDaemons() []proc.Process {
 }
 
 func ownDaemons() []proc.Process {
-	if !proc.Ours() {
+	if !proc.ProcMatchesNamespace() {
 		return nil
 	}
 	return slices.DeleteFunc(proc.Descendants(os.Getpid()), func(p proc.Process) bool { return !isDaemon(p) })

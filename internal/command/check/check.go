@@ -16,8 +16,9 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cleanup/hooks"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cleanup/kind"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/setting"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 	"github.com/jnlp-launcher/jnlp-launcher/preflight"
@@ -117,7 +118,7 @@ func listed(name string, listing hooks.Listing, variable, dirs string) preflight
 
 func (c checker) docker(ctx context.Context) preflight.Check {
 	const name = "Docker daemon"
-	if c.settings.KindCleanup == config.KindOff {
+	if c.settings.KindCleanup == setting.KindOff {
 		return preflight.Check{Name: name, Outcome: preflight.Skipped, Detail: "LAUNCHER_KIND_CLEANUP is off"}
 	}
 	var details []string
@@ -144,7 +145,7 @@ func (c checker) docker(ctx context.Context) preflight.Check {
 
 func (c checker) deletion(ctx context.Context) preflight.Check {
 	const name = "pod deletion"
-	if c.settings.SelfDelete == config.DeleteNever {
+	if c.settings.SelfDelete == setting.DeleteNever {
 		return preflight.Check{Name: name, Outcome: preflight.Skipped, Detail: "LAUNCHER_SELF_DELETE is never"}
 	}
 	pod, err := c.pod(ctx)
@@ -159,7 +160,7 @@ func (c checker) deletion(ctx context.Context) preflight.Check {
 	return preflight.Check{Name: name, Outcome: preflight.Passed, Detail: c.account.Pod().String() + " may delete itself (dry run)"}
 }
 
-func (c checker) pod(ctx context.Context) (*kube.PodObject, error) {
+func (c checker) pod(ctx context.Context) (*policy.Pod, error) {
 	client, err := c.account.Client()
 	if err != nil {
 		return nil, err

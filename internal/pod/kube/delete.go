@@ -14,7 +14,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/retry"
 )
 
@@ -38,35 +39,35 @@ type deleteOptions struct {
 
 // DryRun returns the pod, by one dry run of its deletion. So it needs no
 // permission to read pods, and it shows whether the pod may delete itself.
-func (c *Client) DryRun(ctx context.Context) (*PodObject, error) {
+func (c *Client) DryRun(ctx context.Context) (*policy.Pod, error) {
 	return c.dryRun(ctx, nil)
 }
 
 // WhySignalled asks whether the pod is being deleted. A pod that is terminating
 // keeps its own grace period, and any other echoes the one in the request.
-func (c *Client) WhySignalled(ctx context.Context) (state.Answer, *PodObject, error) {
+func (c *Client) WhySignalled(ctx context.Context) (record.DeletionStatus, *policy.Pod, error) {
 	const echo = 9999999
-	answer := state.Answer{Status: state.NotTerminating, AskedAt: time.Now()}
+	answer := record.DeletionStatus{Status: record.NotTerminating, AskedAt: time.Now()}
 	pod, err := c.dryRun(ctx, new(int64(echo)))
 	// The kubelet may not renew the token of a pod that is terminating.
 	if errors.Is(err, ErrGone) || codeOf(err) == http.StatusUnauthorized && !c.account.tokenExpired() {
-		answer.Status = state.Gone
+		answer.Status = record.Gone
 		return answer, nil, nil
 	} else if err != nil {
-		return state.Answer{}, nil, err
+		return record.DeletionStatus{}, nil, err
 	}
 	if grace, deadline := pod.Metadata.DeletionGracePeriodSeconds, pod.Metadata.DeletionTimestamp; grace != nil && *grace != echo && deadline != nil {
-		answer.Status, answer.Deadline, answer.Grace = state.Terminating, deadline.Time, time.Duration(*grace)*time.Second
+		answer.Status, answer.Deadline, answer.Grace = record.Terminating, *deadline, time.Duration(*grace)*time.Second
 	}
 	return answer, pod, nil
 }
 
-func (c *Client) dryRun(ctx context.Context, grace *int64) (*PodObject, error) {
+func (c *Client) dryRun(ctx context.Context, grace *int64) (*policy.Pod, error) {
 	answer, err := c.delete(ctx, types.UID(c.Pod.UID), metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}, GracePeriodSeconds: grace})
 	if err != nil {
 		return nil, err
 	}
-	var pod PodObject
+	var pod policy.Pod
 	if err := json.Unmarshal(answer, &pod); err != nil {
 		return nil, fmt.Errorf("cannot read the API server's answer: %w", err)
 	}
@@ -75,10 +76,10 @@ func (c *Client) dryRun(ctx context.Context, grace *int64) (*PodObject, error) {
 
 // Delete deletes the pod if confirm, which sees the pod just before each attempt,
 // agrees. It retries transient faults, and reports whether it has deleted the pod.
-func (c *Client) Delete(ctx context.Context, confirm func(*PodObject) bool) (deleted bool, err error) {
+func (c *Client) Delete(ctx context.Context, confirm func(*policy.Pod) bool) (deleted bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, retryTimeout)
 	defer cancel()
-	var pod *PodObject
+	var pod *policy.Pod
 	err = retryTransient(ctx, func() (err error) {
 		if pod == nil {
 			pod, err = c.DryRun(ctx)
@@ -90,7 +91,7 @@ func (c *Client) Delete(ctx context.Context, confirm func(*PodObject) bool) (del
 		if grace := pod.Spec.TerminationGracePeriodSeconds; grace != nil && *grace == 0 {
 			options.GracePeriodSeconds = new(int64(minimumGrace))
 		}
-		_, err = c.delete(ctx, cmp.Or(types.UID(c.Pod.UID), pod.Metadata.UID), options)
+		_, err = c.delete(ctx, types.UID(cmp.Or(c.Pod.UID, pod.Metadata.UID)), options)
 		deleted = err == nil
 		return err
 	})

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 )
 
 // A pod's containers may have different releases of the launcher, so this record must stay readable.
@@ -25,8 +26,8 @@ func TestTheStoredFormat(t *testing.T) {
 	if err := os.WriteFile(dir.Name()+"/agent-0123456789abcdef", []byte(stored), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	want := Peer{Role: Agent, ID: "0123456789abcdef", Readable: true, Record: Record{
-		Phase: Cleaned, SelfDelete: "never", KindCleanup: "off", HasToken: true, Link: Connected, MemoryLimit: 7,
+	want := record.Peer{Role: record.Agent, ID: "0123456789abcdef", Readable: true, Record: record.Record{
+		Phase: record.Cleaned, SelfDelete: "never", KindCleanup: "off", HasToken: true, Link: record.Connected, MemoryLimit: 7,
 	}}
 	want.Verdict.Reason, want.Verdict.Message, want.Verdict.Hint, want.Verdict.Status = "AgentCrashed", "m", "h", 137
 	if got := store.Peers(); len(got) != 1 || !reflect.DeepEqual(got[0], want) {
@@ -37,7 +38,7 @@ func TestTheStoredFormat(t *testing.T) {
 func TestValuesOfALaterRelease(t *testing.T) {
 	t.Parallel()
 	store := At(t.TempDir())
-	member := store.Member(Agent, Record{Link: "migrating", Verdict: cause.Cause{Reason: "Evaporated", Message: "m"}})
+	member := store.Member(record.Agent, record.Record{Link: "migrating", Verdict: cause.Cause{Reason: "Evaporated", Message: "m"}})
 	if err := member.Join(); err != nil {
 		t.Fatal(err)
 	}
@@ -54,11 +55,11 @@ func TestThousandsOfDeadFiles(t *testing.T) {
 	t.Parallel()
 	store := At(t.TempDir())
 	join := func() {
-		if err := store.Member(Agent, Record{Link: Connected}).Join(); err != nil {
+		if err := store.Member(record.Agent, record.Record{Link: record.Connected}).Join(); err != nil {
 			t.Fatal(err)
 		}
 	}
-	agent := store.Member(Agent, Record{Link: Connected})
+	agent := store.Member(record.Agent, record.Record{Link: record.Connected})
 	if err := agent.Join(); err != nil {
 		t.Fatal(err)
 	}
@@ -79,12 +80,12 @@ func TestThousandsOfDeadFiles(t *testing.T) {
 func TestAWipedFileIsWrittenAgain(t *testing.T) {
 	t.Parallel()
 	store := At(t.TempDir() + "/state")
-	agent := store.Member(Agent, Record{Link: Connected})
+	agent := store.Member(record.Agent, record.Record{Link: record.Connected})
 	if err := agent.Join(); err != nil {
 		t.Fatal(err)
 	}
 	defer agent.Leave()
-	old := store.Await(store.Peers()[0], func(func() Peer) {
+	old := store.Await(store.Peers()[0], func(func() record.Peer) {
 		if err := errors.Join(os.RemoveAll(store.dir), agent.Join()); err != nil {
 			t.Fatal(err)
 		}

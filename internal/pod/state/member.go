@@ -15,6 +15,7 @@ import (
 	"github.com/cenkalti/backoff/v4"
 	"golang.org/x/sys/unix"
 
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/retry"
 )
 
@@ -25,10 +26,10 @@ const recordSize = 8 << 10
 // Member is this launcher's own entry.
 type Member struct {
 	store *Store
-	role  Role
+	role  record.Role
 
-	mu     sync.Mutex
-	record Record
+	mu  sync.Mutex
+	own record.Record
 	// id changes in its lower half whenever the file has to be made again.
 	id uint64
 
@@ -40,8 +41,8 @@ type Member struct {
 }
 
 // Member returns an entry that nobody sees before Join.
-func (s *Store) Member(role Role, record Record) *Member {
-	return &Member{id: rand.Uint64() << 32, store: s, role: role, record: record}
+func (s *Store) Member(role record.Role, own record.Record) *Member {
+	return &Member{id: rand.Uint64() << 32, store: s, role: role, own: own}
 }
 
 // ID names this launcher's file, and so its run.
@@ -49,11 +50,6 @@ func (m *Member) ID() string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return fmt.Sprintf("%016x", m.id)
-}
-
-// SameLauncher reports whether two IDs are one launcher's, which may have made its file again.
-func SameLauncher(a, b string) bool {
-	return len(a) == len(b) && a[:len(a)/2] == b[:len(b)/2]
 }
 
 // Join publishes the entry, unless its file is in place. It also prunes the files of dead launchers.
@@ -119,9 +115,9 @@ func (m *Member) inPlace() bool {
 }
 
 // Update changes the record. It does not wait for the volume.
-func (m *Member) Update(change func(*Record)) {
+func (m *Member) Update(change func(*record.Record)) {
 	m.mu.Lock()
-	change(&m.record)
+	change(&m.own)
 	m.mu.Unlock()
 	go m.Save()
 }
@@ -142,7 +138,7 @@ func (m *Member) Save() bool {
 
 func (m *Member) write(file *os.File) error {
 	m.mu.Lock()
-	data, err := json.Marshal(m.record.store())
+	data, err := json.Marshal(toStored(m.own))
 	m.mu.Unlock()
 	if err == nil {
 		_, err = file.WriteAt(append(data, bytes.Repeat([]byte{' '}, max(recordSize-len(data), 0))...), 0)
@@ -151,9 +147,9 @@ func (m *Member) write(file *os.File) error {
 }
 
 // Others lists the pod's other launchers.
-func (m *Member) Others() []Peer {
+func (m *Member) Others() []record.Peer {
 	own := m.ID()
-	return slices.DeleteFunc(m.store.Peers(), func(p Peer) bool { return SameLauncher(p.ID, own) })
+	return slices.DeleteFunc(m.store.Peers(), func(p record.Peer) bool { return record.SameLauncher(p.ID, own) })
 }
 
 // Leave saves the record and releases the lock. Unless there was a failure,
@@ -168,14 +164,14 @@ func (m *Member) Leave() bool {
 	}
 	_ = m.file.Close()
 	m.file = nil
-	if peers := m.store.Peers(); !slices.ContainsFunc(peers, func(p Peer) bool { return p.Alive || p.Verdict.Failed() }) {
+	if peers := m.store.Peers(); !slices.ContainsFunc(peers, func(p record.Peer) bool { return p.Alive || p.Verdict.Failed() }) {
 		m.store.remove(peers)
 	}
 	return saved
 }
 
 // remove removes the files of peers, and then the pod's directory if it is empty.
-func (s *Store) remove(peers []Peer) {
+func (s *Store) remove(peers []record.Peer) {
 	dir, err := s.open(false)
 	if err != nil {
 		return

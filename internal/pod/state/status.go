@@ -1,5 +1,7 @@
 package state
 
+import "github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
+
 // Status describes the pod's agent, state first, and reports whether it is connected.
 func (s *Store) Status() (line string, connected bool) {
 	line = "absent: no agent has started in this pod, or it keeps its state in another LAUNCHER_STATE_DIR"
@@ -9,18 +11,18 @@ func (s *Store) Status() (line string, connected bool) {
 	alive := false
 	for _, p := range s.Peers() {
 		switch {
-		case p.Role != Agent || alive && !p.Alive:
+		case p.Role != record.Agent || alive && !p.Alive:
 			continue
-		case p.Working() && p.Link == Connected:
+		case p.Working() && p.Link == record.Connected:
 			if p.Draining {
-				return string(Connected) + ", and draining", true
+				return string(record.Connected) + ", and draining", true
 			}
-			return string(Connected), true
+			return string(record.Connected), true
 		case !p.Readable:
 			line = "unknown: the agent's state cannot be read"
 		case p.Working():
-			if line = string(p.Link); p.Standing.Failed() {
-				line += "\n" + p.Standing.String()
+			if line = string(p.Link); p.LastFailure.Failed() {
+				line += "\n" + p.LastFailure.String()
 			}
 		case p.Alive:
 			line = "stopping: " + p.Verdict.String()

@@ -17,36 +17,17 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 )
 
 const (
 	recordLimit = 32 << 10
 	// keptDead is how many records of dead launchers are read, and kept.
-	keptDead  = 8
-	wordLimit = 64
+	keptDead = 8
 )
 
-// Peer is a launcher as its file shows it.
-type Peer struct {
-	Role  Role
-	ID    string
-	Alive bool
-	// Readable is false if the Record is lost or damaged, and so empty.
-	Readable bool
-	Record
-}
-
-// LiveAgent reports whether p is an agent whose launcher still runs.
-func (p Peer) LiveAgent() bool {
-	return p.Role == Agent && p.Alive
-}
-
-// Working reports whether p is alive and has not begun its shutdown.
-func (p Peer) Working() bool {
-	return p.Alive && p.Phase == Running
-}
-
-func fileName(role Role, id string) string {
+func fileName(role record.Role, id string) string {
 	return string(role) + "-" + id
 }
 
@@ -67,7 +48,7 @@ func At(dir string) *Store {
 }
 
 // Peers lists the pod's launchers, living and dead, by the time of their last record.
-func (s *Store) Peers() []Peer {
+func (s *Store) Peers() []record.Peer {
 	dir, err := s.open(false)
 	if err != nil {
 		return nil
@@ -77,7 +58,7 @@ func (s *Store) Peers() []Peer {
 }
 
 // list leaves the records of all but the latest dead launchers unread.
-func (s *Store) list(dir *os.File) []Peer {
+func (s *Store) list(dir *os.File) []record.Peer {
 	type entry struct {
 		parts    []string
 		modified int64
@@ -93,19 +74,19 @@ func (s *Store) list(dir *os.File) []Peer {
 	slices.SortFunc(entries, func(a, b entry) int {
 		return cmp.Or(cmp.Compare(b.modified, a.modified), cmp.Compare(b.parts[0], a.parts[0]))
 	})
-	var peers []Peer
-	dead := map[Role]int{}
+	var peers []record.Peer
+	dead := map[record.Role]int{}
 	for _, e := range entries {
 		file, err := openIn(dir, e.parts[0], unix.O_RDONLY)
 		if err != nil {
 			continue
 		}
-		p := Peer{Role: Role(e.parts[1]), ID: e.parts[2], Alive: !lock(file, unix.LOCK_NB)}
+		p := record.Peer{Role: record.Role(e.parts[1]), ID: e.parts[2], Alive: !lock(file, unix.LOCK_NB)}
 		if !p.Alive {
 			dead[p.Role]++
 		}
 		if p.Alive || dead[p.Role] <= keptDead {
-			p.read(file)
+			readRecord(&p, file)
 		}
 		peers = append(peers, p)
 		_ = file.Close()
@@ -116,7 +97,7 @@ func (s *Store) list(dir *os.File) []Peer {
 
 // prune removes the files of all but the latest dead launchers of each role.
 func (s *Store) prune(dir *os.File) {
-	dead := map[Role]int{}
+	dead := map[record.Role]int{}
 	for _, p := range slices.Backward(s.list(dir)) {
 		if p.Alive {
 			continue
@@ -130,8 +111,8 @@ func (s *Store) prune(dir *os.File) {
 // Await waits, without polling, until a launcher is dead, and returns its last
 // record. Once the file's removal can no longer hide that, it calls holding with
 // a function that reads the live record, until Await returns.
-func (s *Store) Await(p Peer, holding func(read func() Peer)) Peer {
-	last := Peer{Role: p.Role, ID: p.ID}
+func (s *Store) Await(p record.Peer, holding func(read func() record.Peer)) record.Peer {
+	last := record.Peer{Role: p.Role, ID: p.ID}
 	dir, err := s.open(false)
 	if err != nil {
 		return last
@@ -142,13 +123,13 @@ func (s *Store) Await(p Peer, holding func(read func() Peer)) Peer {
 		return last
 	}
 	defer file.Close()
-	holding(func() Peer {
-		live := Peer{Role: p.Role, ID: p.ID, Alive: true}
-		live.read(file)
+	holding(func() record.Peer {
+		live := record.Peer{Role: p.Role, ID: p.ID, Alive: true}
+		readRecord(&live, file)
 		return live
 	})
 	last.Alive = !lock(file, 0)
-	last.read(file)
+	readRecord(&last, file)
 	return last
 }
 
@@ -161,12 +142,15 @@ func lock(file *os.File, noWait int) bool {
 	return err == nil
 }
 
-func (p *Peer) read(file *os.File) {
-	// A living launcher's write may be half done, so it gets a second look.
+// readRecord fills in a peer's record from its file.
+func readRecord(p *record.Peer, file *os.File) {
+	// A living launcher's write may be half done, so it gets a second try.
 	for range 2 {
-		var record stored
-		if json.NewDecoder(io.NewSectionReader(file, 0, recordLimit)).Decode(&record) == nil && record.valid() {
-			p.Record, p.Readable = record.load(), true
+		var content stored
+		err := json.NewDecoder(io.NewSectionReader(file, 0, recordLimit)).Decode(&content)
+		if err == nil && content.valid() {
+			p.Record = content.load()
+			p.Readable = true
 			return
 		}
 	}

@@ -26,7 +26,7 @@ func InitIsLauncher() bool {
 // if its PID 1 is one, and otherwise this process's descendants.
 func Launched() []Process {
 	switch {
-	case !Ours():
+	case !ProcMatchesNamespace():
 		return nil
 	case InitIsLauncher():
 		return All()
@@ -40,7 +40,7 @@ func OwnContainer() bool {
 	const initialNamespace = "pid:[4026531836]" // the kernel's constant
 	namespace, _ := os.Readlink("/proc/self/ns/pid")
 	first, _ := Find(1)
-	return Ours() && namespace != initialNamespace && first.Name != "pause" && firstMount("1") == firstMount("self")
+	return ProcMatchesNamespace() && namespace != initialNamespace && first.Name != "pause" && firstMount("1") == firstMount("self")
 }
 
 // StartedByInit reports whether PID 1 has started a process, by itself or

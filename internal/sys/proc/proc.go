@@ -16,9 +16,9 @@ type Process struct {
 	Dead bool
 }
 
-// Ours reports whether /proc belongs to this process's PID namespace. If not,
+// ProcMatchesNamespace reports whether /proc belongs to this process's PID namespace. If not,
 // its numbers mean other processes to kill(2).
-func Ours() bool {
+func ProcMatchesNamespace() bool {
 	self, err := os.Readlink("/proc/self")
 	return err == nil && self == strconv.Itoa(os.Getpid())
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 )
 
 const (
@@ -26,19 +26,19 @@ type Drain struct {
 	// Timeout and Shutdown are the settings.
 	Timeout, Shutdown time.Duration
 	// Answer is the latest that counts.
-	Answer state.Answer
+	Answer record.DeletionStatus
 	// PodDeadline is when the kubelet sends SIGKILL, or zero if that is not known.
 	PodDeadline time.Time
 }
 
 // Take takes an answer that any launcher of the pod has had.
-func (d *Drain) Take(a state.Answer) {
+func (d *Drain) Take(a record.DeletionStatus) {
 	// A deletion is for good, but the kubelet's own stop of another container says nothing of a later signal.
-	stale := a.Status == state.NotTerminating && a.AskedAt.Before(d.Signalled.Add(-AskInterval))
-	if a.Status == "" || stale || d.Answer.Status == state.Gone || a.Status != state.Gone && a.AskedAt.Before(d.Answer.AskedAt) {
+	stale := a.Status == record.NotTerminating && a.AskedAt.Before(d.Signalled.Add(-AskInterval))
+	if a.Status == "" || stale || d.Answer.Status == record.Gone || a.Status != record.Gone && a.AskedAt.Before(d.Answer.AskedAt) {
 		return
 	}
-	if d.Answer = a; a.Status == state.Terminating {
+	if d.Answer = a; a.Status == record.Terminating {
 		// The API server's clock may be ahead of the node's.
 		d.PodDeadline = slices.MinFunc([]time.Time{a.Deadline, d.Signalled.Add(a.Grace)}, time.Time.Compare)
 	}
@@ -46,7 +46,7 @@ func (d *Drain) Take(a state.Answer) {
 
 // KilledAt returns when the kubelet sends SIGKILL, or zero. A deletion that is forced from the start leaves leastGrace.
 func (d Drain) KilledAt() time.Time {
-	if d.PodDeadline.IsZero() && d.Answer.Status == state.Gone && d.Answer.AskedAt.Sub(d.Signalled) < AskInterval {
+	if d.PodDeadline.IsZero() && d.Answer.Status == record.Gone && d.Answer.AskedAt.Sub(d.Signalled) < AskInterval {
 		return d.Signalled.Add(leastGrace)
 	}
 	return d.PodDeadline
@@ -56,9 +56,9 @@ func (d Drain) KilledAt() time.Time {
 func (d Drain) Ends() (at time.Time, why string) {
 	at = d.Signalled.Add(d.Timeout)
 	switch last := d.PodDeadline.Add(-d.Shutdown); {
-	case d.Answer.Status == state.Gone:
+	case d.Answer.Status == record.Gone:
 		return d.Signalled, "the pod's deletion is forced"
-	case d.Answer.Status == state.NotTerminating:
+	case d.Answer.Status == record.NotTerminating:
 		return d.Signalled, "the pod is not being deleted, so the kubelet is stopping this container"
 	case !d.PodDeadline.IsZero() && last.Before(at):
 		return last, "the pod's grace period leaves only LAUNCHER_SHUTDOWN_TIMEOUT"
@@ -70,7 +70,7 @@ func (d Drain) Ends() (at time.Time, why string) {
 type SidecarDrain struct {
 	Drain
 	// agent is the one that it drains with, as last seen at seenAt.
-	agent  state.Peer
+	agent  record.Peer
 	seenAt time.Time
 }
 
@@ -80,11 +80,11 @@ func NewSidecarDrain(now time.Time, t Tracker) *SidecarDrain {
 }
 
 // Look takes the pod's launchers as they are now. It says whether the drain goes on, and whether to ask the API server.
-func (d *SidecarDrain) Look(now time.Time, peers []state.Peer) (goOn, ask bool) {
-	drains := func(p state.Peer) bool {
-		return p.Role == state.Agent && p.Working() && p.DrainTimeout > 0 && (p.Draining || p.Link == state.Connected && !p.Dismissed)
+func (d *SidecarDrain) Look(now time.Time, peers []record.Peer) (goOn, ask bool) {
+	drains := func(p record.Peer) bool {
+		return p.Role == record.Agent && p.Working() && p.DrainTimeout > 0 && (p.Draining || p.Link == record.Connected && !p.Dismissed)
 	}
-	same := func(p state.Peer) bool { return p.Readable && state.SameLauncher(p.ID, d.agent.ID) }
+	same := func(p record.Peer) bool { return p.Readable && record.SameLauncher(p.ID, d.agent.ID) }
 	if i := slices.IndexFunc(peers, drains); i >= 0 {
 		d.agent, d.seenAt = peers[i], now
 	} else if i := slices.IndexFunc(peers, same); i >= 0 {

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 )
 
 // Tracker is what a sidecar remembers of the pod's agents. Its methods return a
@@ -15,12 +15,12 @@ type Tracker struct {
 	// ignored has the dead agents that are no longer the sidecar's business.
 	ignored map[string]bool
 	// followed is the latest agent, and seenAlive whether its lock was ever seen held.
-	followed  state.Peer
+	followed  record.Peer
 	seenAlive bool
 }
 
 // IgnoreDead forgets the agents that are dead by now. Those that die later count.
-func (t Tracker) IgnoreDead(peers []state.Peer) Tracker {
+func (t Tracker) IgnoreDead(peers []record.Peer) Tracker {
 	ignored := map[string]bool{}
 	maps.Copy(ignored, t.ignored)
 	for _, p := range append(slices.Clip(peers), t.followed) {
@@ -33,7 +33,7 @@ func (t Tracker) IgnoreDead(peers []state.Peer) Tracker {
 }
 
 // Follow takes the latest that is known of the agent that the sidecar watches.
-func (t Tracker) Follow(agent state.Peer) Tracker {
+func (t Tracker) Follow(agent record.Peer) Tracker {
 	t.seenAlive = agent.Alive || t.seenAlive && t.followed.ID == agent.ID
 	if !agent.Readable && t.followed.ID == agent.ID { // its choices still hold
 		agent.SelfDelete, agent.KindCleanup = t.followed.SelfDelete, t.followed.KindCleanup
@@ -44,14 +44,14 @@ func (t Tracker) Follow(agent state.Peer) Tracker {
 
 // Agents returns the agents that are the sidecar's business, live ones first.
 // The followed one is among them even if its file is gone.
-func (t Tracker) Agents(peers []state.Peer) []state.Peer {
-	if !slices.ContainsFunc(peers, func(p state.Peer) bool { return p.ID == t.followed.ID }) {
+func (t Tracker) Agents(peers []record.Peer) []record.Peer {
+	if !slices.ContainsFunc(peers, func(p record.Peer) bool { return p.ID == t.followed.ID }) {
 		peers = append(slices.Clip(peers), t.followed)
 	}
-	var live, dead []state.Peer
+	var live, dead []record.Peer
 	for _, p := range peers {
 		switch {
-		case p.Role != state.Agent || t.ignored[p.ID]:
+		case p.Role != record.Agent || t.ignored[p.ID]:
 		case p.Alive:
 			live = append(live, p)
 		case t.ignored != nil:
@@ -64,7 +64,7 @@ func (t Tracker) Agents(peers []state.Peer) []state.Peer {
 // withVerdict explains an agent that has died without a word. A record that is
 // lost or damaged proves nothing. Nor does a lock that was never seen held: on
 // some volumes, locks do not cross containers.
-func (t Tracker) withVerdict(p state.Peer) state.Peer {
+func (t Tracker) withVerdict(p record.Peer) record.Peer {
 	if p.Readable && p.Verdict.Reason == "" && p.ID == t.followed.ID && t.seenAlive {
 		p.Verdict = explain.Vanished(p.MemoryLimit)
 	}
@@ -79,7 +79,7 @@ func (t Tracker) Verdict() cause.Cause {
 // Done is for a followed agent whose end has not ended the pod. Failures from
 // before that end no longer count. But a record that is lost ends nothing: after
 // a wipe, its launcher lives on under another ID.
-func (t Tracker) Done(peers []state.Peer) Tracker {
+func (t Tracker) Done(peers []record.Peer) Tracker {
 	if !t.followed.Readable {
 		peers = nil
 	}

@@ -9,9 +9,8 @@ import (
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/setting"
 )
 
 // Role is the command that a launcher runs.
@@ -26,8 +25,8 @@ const (
 
 // Choices are the settings that a sidecar takes over from the agent, unless it has its own.
 type Choices struct {
-	SelfDelete  config.SelfDelete
-	KindCleanup config.KindCleanup
+	SelfDelete  setting.SelfDelete
+	KindCleanup setting.KindCleanup
 	Hold        time.Duration
 }
 
@@ -48,14 +47,14 @@ type Situation struct {
 	Explicit, Effective Choices
 
 	// Peers are the pod's other launchers, and Tracker is what a sidecar remembers of them.
-	Peers   []state.Peer
+	Peers   []record.Peer
 	Tracker Tracker
 	// Published is set if the peers can read this launcher's cause.
 	Published bool
 	// Container is this container's name, if it is known.
 	Container string
 	// Pod is nil until the API server has been asked.
-	Pod *kube.PodObject
+	Pod *Pod
 }
 
 // Failure is an agent's failure. ID tells one run of an agent from another.
@@ -70,13 +69,13 @@ func StandingFailure(agentID string, c cause.Cause) Failure {
 }
 
 // Unposted returns the Event that an agent needs now and cannot post, as it has no token.
-func Unposted(agent state.Peer, signalled bool) Failure {
+func Unposted(agent record.Peer, signalled bool) Failure {
 	switch {
 	case agent.HasToken:
 	case agent.Alive && agent.Verdict.Failed():
 		return Failure{ID: agent.ID, Cause: agent.Verdict}
-	case agent.Standing.Failed() && (agent.Overdue || signalled || agent.Verdict.Reason == cause.Terminated):
-		return StandingFailure(agent.ID, agent.Standing)
+	case agent.LastFailure.Failed() && (agent.EventDue || signalled || agent.Verdict.Reason == cause.Terminated):
+		return StandingFailure(agent.ID, agent.LastFailure)
 	}
 	return Failure{}
 }
@@ -103,7 +102,7 @@ type Plan struct {
 	TerminationMessage, Hooks bool
 	// Hold is the wait before any cleanup.
 	Hold     time.Duration
-	Clusters config.KindCleanup
+	Clusters setting.KindCleanup
 	// OwnDaemonOnly spares the clusters on any daemon that outlives this container, since a build may be using them.
 	OwnDaemonOnly bool
 	// Event is the failure to post, if there is one.
@@ -118,19 +117,19 @@ type Plan struct {
 func Decide(s Situation) Plan {
 	switch {
 	case s.Visitor:
-		return Plan{Clusters: config.KindOff}
+		return Plan{Clusters: setting.KindOff}
 	case s.Role == Cleanup:
 		return Plan{Hooks: true, Clusters: s.choices().KindCleanup}
 	}
 	plan := Plan{TerminationMessage: s.Cause.Failed() || s.gaveUpOn(), Hooks: true, Clusters: s.choices().KindCleanup, Hold: s.hold()}
-	holding := slices.ContainsFunc(s.Tracker.Agents(s.Peers), func(p state.Peer) bool { return p.Alive && p.Holding })
+	holding := slices.ContainsFunc(s.Tracker.Agents(s.Peers), func(p record.Peer) bool { return p.Alive && p.Holding })
 	if (holding || s.besideWorkingAgent()) && !s.Signalled { // under a signal, that agent is about to get its own
-		plan.Clusters = config.KindOff
+		plan.Clusters = setting.KindOff
 	}
 	plan.OwnDaemonOnly = s.Role == Sidecar && !s.Signalled && !s.knowsAnAgent()
 	switch {
 	case s.Misconfigured: // that is no reason to touch the clusters, or the pod
-		plan.Clusters = config.KindOff
+		plan.Clusters = setting.KindOff
 	case s.Role == Agent:
 		s.decideAsAgent(&plan)
 	default:
@@ -169,12 +168,12 @@ func (s Situation) hold() time.Duration {
 }
 
 func (s Situation) besideWorkingAgent() bool {
-	return slices.ContainsFunc(s.Tracker.Agents(s.Peers), state.Peer.Working)
+	return slices.ContainsFunc(s.Tracker.Agents(s.Peers), record.Peer.Working)
 }
 
 // knowsAnAgent is false if none has started, but also if the agent has another state directory, or no launcher.
 func (s Situation) knowsAnAgent() bool {
-	return s.Tracker.followed.ID != "" || slices.ContainsFunc(s.Peers, func(p state.Peer) bool { return p.Role == state.Agent })
+	return s.Tracker.followed.ID != "" || slices.ContainsFunc(s.Peers, func(p record.Peer) bool { return p.Role == record.Agent })
 }
 
 func (s Situation) decideAsAgent(plan *Plan) {
@@ -184,8 +183,8 @@ func (s Situation) decideAsAgent(plan *Plan) {
 	if !s.Cause.Failed() {
 		return
 	}
-	willDelete := func(p state.Peer) bool {
-		return p.Role == state.Sidecar && p.Working() && p.HasToken && cmp.Or(p.SelfDelete, s.Effective.SelfDelete) != config.DeleteNever
+	willDelete := func(p record.Peer) bool {
+		return p.Role == record.Sidecar && p.Working() && p.HasToken && cmp.Or(p.SelfDelete, s.Effective.SelfDelete) != setting.DeleteNever
 	}
 	plan.Event = Failure{ID: s.ID, Container: s.Container, Cause: s.Cause}
 	switch {
@@ -193,7 +192,7 @@ func (s Situation) decideAsAgent(plan *Plan) {
 		plan.Deletion = KeepForAgent
 	case s.Published && !s.Signalled && slices.ContainsFunc(s.Peers, willDelete):
 		plan.Deletion, plan.BestEffort = LeaveToSidecar, true
-	case s.Effective.SelfDelete != config.DeleteNever:
+	case s.Effective.SelfDelete != setting.DeleteNever:
 		plan.Deletion = Delete
 	}
 }
@@ -202,7 +201,7 @@ func (s Situation) decideAsAgent(plan *Plan) {
 func (s Situation) decideAsSidecar(plan *Plan) {
 	var failure Failure
 	for _, agent := range s.Tracker.Agents(s.Peers) {
-		if agent.Alive || !agent.Verdict.Failed() || s.inherit(agent).SelfDelete == config.DeleteNever {
+		if agent.Alive || !agent.Verdict.Failed() || s.inherit(agent).SelfDelete == setting.DeleteNever {
 			return
 		}
 		failure = Failure{agent.ID, agent.Container, agent.Verdict}
@@ -215,7 +214,7 @@ func (s Situation) decideAsSidecar(plan *Plan) {
 	// native sidecar as soon as the agent has exited, and the pod would stay in Error.
 	if s.Cause.Reason == cause.Terminated {
 		plan.BestEffort = true
-		native := func(c kube.Container) bool { return c.Name == s.Container }
+		native := func(c Container) bool { return c.Name == s.Container }
 		if s.Container == "" || s.Pod != nil && !slices.ContainsFunc(s.Pod.Spec.InitContainers, native) {
 			plan.Deletion = None
 		}
@@ -236,7 +235,7 @@ func (s Situation) choices() Choices {
 	return s.inherit(agent)
 }
 
-func (s Situation) inherit(agent state.Peer) Choices {
+func (s Situation) inherit(agent record.Peer) Choices {
 	return Choices{
 		SelfDelete:  cmp.Or(s.Explicit.SelfDelete, agent.SelfDelete, s.Effective.SelfDelete),
 		KindCleanup: cmp.Or(s.Explicit.KindCleanup, agent.KindCleanup, s.Effective.KindCleanup),

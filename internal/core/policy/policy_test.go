@@ -8,10 +8,9 @@ import (
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/policy"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/setting"
 )
 
 var (
@@ -19,12 +18,12 @@ var (
 	terminated = cause.Signalled(syscall.SIGTERM)
 	finished   = cause.Cause{Reason: cause.Finished}
 
-	liveAgent   = state.Peer{Role: state.Agent, ID: "live", Alive: true, Readable: true}
-	failedAgent = state.Peer{Role: state.Agent, ID: "failed", Readable: true, Record: state.Record{Phase: state.Cleaned, Verdict: failure}}
-	sidecar     = state.Peer{Role: state.Sidecar, ID: "side", Alive: true, Readable: true, Record: state.Record{HasToken: true}}
+	liveAgent   = record.Peer{Role: record.Agent, ID: "live", Alive: true, Readable: true}
+	failedAgent = record.Peer{Role: record.Agent, ID: "failed", Readable: true, Record: record.Record{Phase: record.Cleaned, Verdict: failure}}
+	sidecar     = record.Peer{Role: record.Sidecar, ID: "side", Alive: true, Readable: true, Record: record.Record{HasToken: true}}
 )
 
-func pod(t *testing.T, spec string) (pod *kube.PodObject) {
+func pod(t *testing.T, spec string) (pod *policy.Pod) {
 	t.Helper()
 	if err := json.Unmarshal([]byte(`{"spec":{`+spec+`}}`), &pod); err != nil {
 		t.Fatal(err)
@@ -34,37 +33,37 @@ func pod(t *testing.T, spec string) (pod *kube.PodObject) {
 
 func TestDecide(t *testing.T) {
 	t.Parallel()
-	const now, off = config.KindNow, config.KindOff
+	const now, off = setting.KindNow, setting.KindOff
 	watching := policy.Tracker{}.IgnoreDead(nil)
-	silent := state.Peer{Role: state.Agent, ID: liveAgent.ID, Readable: true}
+	silent := record.Peer{Role: record.Agent, ID: liveAgent.ID, Readable: true}
 	native := pod(t, `"restartPolicy":"Never","initContainers":[{"name":"native"}]`)
 	for name, c := range map[string]struct {
 		policy.Situation
-		clusters config.KindCleanup
+		clusters setting.KindCleanup
 		event    cause.Reason
 		deletion policy.Deletion
 	}{
 		"a finished agent":              {policy.Situation{Cause: finished}, now, "", policy.None},
 		"a failed agent":                {policy.Situation{Cause: failure}, now, cause.BadSecret, policy.Delete},
 		"a visitor":                     {policy.Situation{Cause: failure, Visitor: true}, off, "", policy.None},
-		"beside another agent":          {policy.Situation{Cause: failure, Peers: []state.Peer{liveAgent}}, off, cause.BadSecret, policy.KeepForAgent},
-		"beside a sidecar":              {policy.Situation{Cause: failure, Published: true, Peers: []state.Peer{sidecar}}, now, cause.BadSecret, policy.LeaveToSidecar},
-		"unseen by the sidecar":         {policy.Situation{Cause: failure, Peers: []state.Peer{sidecar}}, now, cause.BadSecret, policy.Delete},
+		"beside another agent":          {policy.Situation{Cause: failure, Peers: []record.Peer{liveAgent}}, off, cause.BadSecret, policy.KeepForAgent},
+		"beside a sidecar":              {policy.Situation{Cause: failure, Published: true, Peers: []record.Peer{sidecar}}, now, cause.BadSecret, policy.LeaveToSidecar},
+		"unseen by the sidecar":         {policy.Situation{Cause: failure, Peers: []record.Peer{sidecar}}, now, cause.BadSecret, policy.Delete},
 		"in a pod that restarts":        {policy.Situation{Cause: failure, Pod: pod(t, `"restartPolicy":"Always"`)}, now, cause.BadSecret, policy.KeepProtected},
 		"a signal while a cause stands": {policy.Situation{Cause: terminated, Standing: failure}, now, cause.BadSecret, policy.None},
-		"cleanup":                       {policy.Situation{Role: policy.Cleanup, Peers: []state.Peer{liveAgent, failedAgent}}, now, "", policy.None},
+		"cleanup":                       {policy.Situation{Role: policy.Cleanup, Peers: []record.Peer{liveAgent, failedAgent}}, now, "", policy.None},
 
-		"a sidecar after a failure": {policy.Situation{Role: policy.Sidecar, Tracker: watching, Peers: []state.Peer{failedAgent}}, now, cause.BadSecret, policy.Delete},
+		"a sidecar after a failure": {policy.Situation{Role: policy.Sidecar, Tracker: watching, Peers: []record.Peer{failedAgent}}, now, cause.BadSecret, policy.Delete},
 		"a failure before its start": {
-			policy.Situation{Role: policy.Sidecar, Tracker: watching.IgnoreDead([]state.Peer{failedAgent}), Peers: []state.Peer{failedAgent}}, now, "", policy.None,
+			policy.Situation{Role: policy.Sidecar, Tracker: watching.IgnoreDead([]record.Peer{failedAgent}), Peers: []record.Peer{failedAgent}}, now, "", policy.None,
 		},
-		"a command that exits during a build": {policy.Situation{Role: policy.Sidecar, Cause: finished, Peers: []state.Peer{liveAgent}}, off, "", policy.None},
+		"a command that exits during a build": {policy.Situation{Role: policy.Sidecar, Cause: finished, Peers: []record.Peer{liveAgent}}, off, "", policy.None},
 		"the same after a wipe":               {policy.Situation{Role: policy.Sidecar, Cause: finished, Tracker: watching.Follow(liveAgent)}, off, "", policy.None},
-		"a signal during a build":             {policy.Situation{Role: policy.Sidecar, Cause: terminated, Signalled: true, Peers: []state.Peer{liveAgent}}, now, "", policy.None},
-		"a restarted agent":                   {policy.Situation{Role: policy.Sidecar, Cause: failure, Tracker: watching.Follow(failedAgent), Peers: []state.Peer{liveAgent}}, off, "", policy.None},
+		"a signal during a build":             {policy.Situation{Role: policy.Sidecar, Cause: terminated, Signalled: true, Peers: []record.Peer{liveAgent}}, now, "", policy.None},
+		"a restarted agent":                   {policy.Situation{Role: policy.Sidecar, Cause: failure, Tracker: watching.Follow(failedAgent), Peers: []record.Peer{liveAgent}}, off, "", policy.None},
 		"a lock that was seen held":           {policy.Situation{Role: policy.Sidecar, Tracker: watching.Follow(liveAgent).Follow(silent)}, now, cause.AgentCrashed, policy.Delete},
 		"a lock that was never held":          {policy.Situation{Role: policy.Sidecar, Tracker: watching.Follow(silent)}, now, "", policy.None},
-		"its own fault":                       {policy.Situation{Role: policy.Sidecar, Cause: failure, Misconfigured: true, Tracker: watching, Peers: []state.Peer{failedAgent}}, off, "", policy.None},
+		"its own fault":                       {policy.Situation{Role: policy.Sidecar, Cause: failure, Misconfigured: true, Tracker: watching, Peers: []record.Peer{failedAgent}}, off, "", policy.None},
 		"a signalled native sidecar": {
 			policy.Situation{Role: policy.Sidecar, Cause: terminated, Tracker: watching.Follow(failedAgent), Container: "native", Pod: native}, now, cause.BadSecret, policy.Delete,
 		},
@@ -72,7 +71,7 @@ func TestDecide(t *testing.T) {
 			policy.Situation{Role: policy.Sidecar, Cause: terminated, Tracker: watching.Follow(failedAgent), Container: "dind", Pod: native}, now, cause.BadSecret, policy.None,
 		},
 	} {
-		c.Effective = policy.Choices{SelfDelete: config.DeleteAuto, KindCleanup: now}
+		c.Effective = policy.Choices{SelfDelete: setting.DeleteAuto, KindCleanup: now}
 		if plan := policy.Decide(c.Situation); plan.Clusters != c.clusters || plan.Event.Cause.Reason != c.event || plan.Deletion != c.deletion || plan.Hooks == c.Visitor {
 			t.Errorf("%s: %+v", name, plan)
 		}
@@ -104,7 +103,7 @@ func TestProtected(t *testing.T) {
 		{never + `"containers":[{"name":"jnlp",` + rule + `{"operator":"In","values":[69]}}]}]`, "jnlp", false},
 		{never + `"containers":[{"name":"jnlp",` + rule + `{"operator":"NotIn","values":[0]}}]}]`, "jnlp", true},
 	} {
-		if why := policy.Protected(pod(t, c.spec), config.DeleteAuto, policy.Failure{Container: c.container, Cause: failure}); (why != "") != c.want {
+		if why := policy.Protected(pod(t, c.spec), setting.DeleteAuto, policy.Failure{Container: c.container, Cause: failure}); (why != "") != c.want {
 			t.Errorf("%s for %q: %q", c.spec, c.container, why)
 		}
 	}
