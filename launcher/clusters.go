@@ -5,88 +5,91 @@ import (
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cleanup/kind"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/effect"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/core/setting"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
-// removeClusters runs beside the hooks, and reports whether it has succeeded.
-func (s *shutdown) removeClusters(parent context.Context, hooksEnded <-chan struct{}) bool {
-	forHooks, cancel := context.WithDeadline(parent, s.budget.Cleanup())
+func (s *services) removeClusters(ctx context.Context, e effect.RemoveClusters, hooksDone <-chan struct{}) {
+	ctx, cancel := context.WithDeadline(ctx, e.Deadline)
 	defer cancel()
-	awaitHooks := func() {
-		if <-hooksEnded; s.role != policy.Cleanup {
-			s.awaitPeers(forHooks, record.HooksDone)
-		}
-	}
-	deadline := s.budget.Cleanup()
-	plan := s.plan(nil)
-	switch plan.Clusters {
-	case setting.KindOff:
-		return true
-	case setting.KindAfterHooks:
-		awaitHooks()
-		if plan = s.plan(nil); plan.Clusters == setting.KindOff { // a new agent may have started
-			return true
-		}
-		deadline = s.budget.LateRemoval()
-	}
-
 	began := time.Now()
 	took := func() time.Duration { return time.Since(began).Round(time.Millisecond) }
 	remover := kind.Remover{
-		Env: s.env, Command: s.command, Named: s.settings.KindClusters, Account: s.account,
-		Sidecar: s.role == policy.Sidecar, OwnDaemonOnly: plan.OwnDaemonOnly, AwaitHooks: awaitHooks, Stopped: s.logStopped,
-		Killed: func(f kind.Finding) {
-			s.log.Info().Str("daemon", f.Daemon).Seconds("seconds", took()).Msgf("killed %s of %s in %s", text.Count(f.Nodes, "node"), kind.Describe(f.Ours), took())
-		},
+		Env:           s.env,
+		Command:       s.command,
+		Named:         s.settings.KindClusters,
+		Account:       s.account,
+		Sidecar:       s.role == record.Sidecar,
+		OwnDaemonOnly: e.OwnDaemonOnly,
+		AwaitHooks:    func() { <-hooksDone },
+		Killed:        func(f kind.Finding) { s.logKilled(f, took()) },
+		Stopped:       s.logStopped,
 	}
-	if remover.Sidecar {
-		deadline = s.budget.LateRemoval()
+	var removed event.ClustersRemoved
+	for _, finding := range remover.Remove(ctx) {
+		s.logLeft(finding)
+		s.logRemoval(finding, took())
+		if finding.Err != nil {
+			removed.Failed = true
+			continue
+		}
+		removed.Nodes += finding.Nodes
+		// At a pod's end nobody reads the kubeconfig again.
+		if s.role == record.Cleanup && !s.editKubeconfig(ctx, finding.Ours) {
+			removed.Failed = true
+		}
 	}
-	ctx, cancel := context.WithDeadline(parent, deadline)
-	defer cancel()
-	ok := true
-	for _, f := range remover.Remove(ctx) {
-		s.logRemoval(f, took())
-		ok = f.Err == nil && s.forget(ctx, f.Ours) && ok
-	}
-	return ok
+	s.send(removed)
 }
 
-// forget takes removed clusters out of the kubeconfig. At a pod's end nobody reads that again.
-func (s *shutdown) forget(ctx context.Context, clusters []string) bool {
-	if s.role != policy.Cleanup || len(clusters) == 0 {
+// editKubeconfig takes removed clusters out of the kubeconfig, and reports whether that has succeeded.
+func (s *services) editKubeconfig(ctx context.Context, clusters []string) bool {
+	if len(clusters) == 0 {
 		return true
 	}
+	const hint = "correct that file; if neither kind nor kubectl is running, remove any .lock file next to it"
 	errs := kind.Forget(ctx, s.env, clusters)
 	for _, err := range errs {
-		s.log.Warn().Hint("correct that file; if neither kind nor kubectl is running, remove any .lock file beside it").Msg(err.Error())
+		s.log.Warn().Hint(hint).Msg(err.Error())
 	}
 	return len(errs) == 0
 }
 
-func (s *shutdown) logStopped(daemon string, containers int, err error) {
-	if count := text.Count(containers, "other container"); err != nil {
-		s.log.Warn().Str("daemon", daemon).Msgf("cannot stop %s on %s: %v", count, daemon, err)
-	} else {
-		s.log.Info().Str("daemon", daemon).Int("containers", containers).Msg("stopped " + count)
-	}
+func (s *services) logKilled(f kind.Finding, took time.Duration) {
+	s.log.Info().Str("daemon", f.Daemon).Seconds("seconds", took).
+		Msgf("killed %s of %s in %s", text.Count(f.Nodes, "node"), kind.Describe(f.Ours), took)
 }
 
-func (s *shutdown) logRemoval(f kind.Finding, took time.Duration) {
+func (s *services) logStopped(daemon string, containers int, err error) {
+	count := text.Count(containers, "other container")
+	if err != nil {
+		s.log.Warn().Str("daemon", daemon).Msgf("cannot stop %s on %s: %v", count, daemon, err)
+		return
+	}
+	s.log.Info().Str("daemon", daemon).Int("containers", containers).Msg("stopped " + count)
+}
+
+// logLeft tells of the clusters that were not this launcher's to remove.
+func (s *services) logLeft(f kind.Finding) {
 	switch {
 	case len(f.Left) == 0:
 	case f.Unproven != "":
-		s.log.Warn().Hint(kind.UnprovenHint).Str("pod", s.account.Pod().Name).Str("daemon", f.Daemon).Int("clustersLeft", len(f.Left)).Msgf("leaving %s on %s, which is not proven to be this pod's: %s", kind.Describe(f.Left), f.Daemon, f.Unproven)
+		s.log.Warn().Hint(kind.UnprovenHint).Str("pod", s.pod.Name).Str("daemon", f.Daemon).Int("clustersLeft", len(f.Left)).
+			Msgf("leaving %s on %s, which is not proven to be this pod's: %s", kind.Describe(f.Left), f.Daemon, f.Unproven)
 	default:
-		s.log.Info().Str("daemon", f.Daemon).Msgf("leaving %s on %s: not in LAUNCHER_KIND_CLUSTERS", kind.Describe(f.Left), f.Daemon)
+		s.log.Info().Str("daemon", f.Daemon).
+			Msgf("leaving %s on %s: not in LAUNCHER_KIND_CLUSTERS", kind.Describe(f.Left), f.Daemon)
 	}
-	if f.Err != nil {
-		s.log.Warn().Hint(kind.FailureHint).Str("pod", s.account.Pod().Name).Str("daemon", f.Daemon).Int("clustersLeft", len(f.Ours)).Msg(f.Err.Error())
-	} else if f.Nodes > 0 {
-		s.summary.nodesRemoved.Add(int64(f.Nodes))
+}
+
+func (s *services) logRemoval(f kind.Finding, took time.Duration) {
+	switch {
+	case f.Err != nil:
+		s.log.Warn().Hint(kind.FailureHint).Str("pod", s.pod.Name).Str("daemon", f.Daemon).Int("clustersLeft", len(f.Ours)).
+			Msg(f.Err.Error())
+	case f.Nodes > 0:
 		s.log.Info().Str("daemon", f.Daemon).Int("nodes", f.Nodes).Seconds("seconds", took).
 			Msgf("removed %s with %s in %s", kind.Describe(f.Ours), text.Count(f.Nodes, "node"), took)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/files"
 	"github.com/jnlp-launcher/jnlp-launcher/preflight"
 )
@@ -16,24 +17,42 @@ import (
 const fetchedJarName = ".jnlp-launcher-agent.jar"
 
 // fetchJar replaces the agent by one that runs the controller's jar. The image's own is left alone.
-func (s *supervisor) fetchJar(ctx context.Context) cause.Cause {
-	agent := s.agent.Load()
+func (s *services) fetchJar(ctx context.Context, agent *spec.Agent) {
 	jar, check := preflight.DownloadJar(ctx, agent)
 	if check.Cause.Failed() {
-		return check.Cause
+		s.send(event.Repaired{Cause: check.Cause})
+		return
 	}
-	var err error
-	for _, dir := range []string{os.TempDir(), agent.WorkDir.Value} { // the root file system may be read-only
-		path, _ := filepath.Abs(filepath.Join(dir, fetchedJarName))
-		if err = files.Replace(path, bytes.NewReader(jar), 0o644); err == nil {
-			s.log.Info().Msg("using the controller's jar: " + check.Detail)
-			s.agent.Store(agent.WithJar(spec.Setting{Value: path, Source: "LAUNCHER_FETCH_JAR"}))
-			s.needsJar.Store(false)
-			return cause.Cause{}
-		}
+	path, err := keepJar(jar, agent)
+	if err != nil {
+		s.send(event.Repaired{Cause: cause.Cause{
+			Reason: cause.WorkDirUnusable,
+			Message: fmt.Sprintf("cannot keep the controller's jar in %s or in the work directory: %v",
+				os.TempDir(), files.WithoutPath(err)),
+			Hint: "mount a writable volume such as an emptyDir at one of them",
+		}})
+		return
 	}
-	return cause.Cause{
-		Reason: cause.WorkDirUnusable, Message: fmt.Sprintf("cannot keep the controller's jar in %s or in the work directory: %v", os.TempDir(), files.WithoutPath(err)),
-		Hint: "mount a writable volume such as an emptyDir at one of them",
+	s.log.Info().Msg("using the controller's jar: " + check.Detail)
+	s.results <- result{
+		agent: agent.WithJar(spec.Setting{Value: path, Source: "LAUNCHER_FETCH_JAR"}),
+		event: event.Repaired{},
 	}
+}
+
+// keepJar writes the jar to the temporary directory. If that is read-only, it takes the work directory.
+func keepJar(jar []byte, agent *spec.Agent) (string, error) {
+	path, err := writeJar(os.TempDir(), jar)
+	if err == nil {
+		return path, nil
+	}
+	return writeJar(agent.WorkDir.Value, jar)
+}
+
+func writeJar(dir string, jar []byte) (string, error) {
+	path, err := filepath.Abs(filepath.Join(dir, fetchedJarName))
+	if err != nil {
+		return "", err
+	}
+	return path, files.Replace(path, bytes.NewReader(jar), 0o644)
 }

@@ -1,88 +1,125 @@
 package launcher
 
 import (
+	"os"
+	"sync"
 	"time"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/agentlog"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/archive"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/jvm"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/supervise"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/effect"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/cgroup"
 )
 
-// catchUpLimit is how long a signal waits for lines that the JVM wrote before it.
-const catchUpLimit = 250 * time.Millisecond
+// flushLimit is how long a signal waits for lines that the JVM wrote before it.
+const flushLimit = 250 * time.Millisecond
 
-// startJVM starts Java, and turns all that it does into events of the machine.
-func (s *supervisor) startJVM() {
-	agent := s.agent.Load()
-	if agent != s.commandFor { // the archive is for the image's jar
-		s.command, s.commandFor, s.archive = nil, agent, func() []string { return nil }
-	}
-	options := withContext(s.init.Context(), s.archive)
-	s.connection = &jvm.Connection{}
-	err := s.prepareCommand(agent)
-	var started *jvm.Process
-	if err == nil {
-		s.log.Info().Str("agent", agent.Name.Value).Msgf("starting agent %q in %s mode", agent.Name.Value, agent.Mode)
-		started, err = jvm.Start(jvm.Config{Init: s.init, Log: s.log, Agent: agent, Command: s.command, Options: options, Emit: s.logged})
-	}
-	if err != nil {
-		s.handle(supervise.Event{Kind: supervise.StartFailed, Cause: explain.NoJava(agent.Java, err)})
-		return
-	}
-	s.jvm, s.connection = started, started.Connection(agent)
-	if len(options) > 0 {
-		s.handle(supervise.Event{Kind: supervise.StartedWithArchive})
-	}
-	go s.awaitExit(started)
+// javaLaunch is what all JVMs of one configuration share.
+type javaLaunch struct {
+	// tuning returns the launcher's own options for a faster start. It works them out once.
+	tuning func() []string
+	// command is nil until the first start.
+	command *spec.Command
 }
 
-func (s *supervisor) prepareCommand(agent *spec.Agent) (err error) {
-	if s.command != nil {
+// useAgent makes a configuration the one for the next JVM.
+func (r *runner) useAgent(agent *spec.Agent) {
+	r.agent = agent
+	r.configured = true
+	log := r.log
+	r.java = javaLaunch{tuning: sync.OnceValue(func() []string {
+		options, why := archive.Options(agent.Java)
+		if why != "" {
+			log.Info().Msg("not using the start-up archive: " + why)
+		}
+		return options
+	})}
+}
+
+func (r *runner) startJVM(e effect.StartJVM) {
+	var options []string
+	if e.Tuned {
+		options = r.java.tuning()
+	}
+	// The JVM's lines must not overtake the news of its start.
+	announced := make(chan struct{})
+	process, err := r.executeJava(options, announced)
+	if err != nil {
+		go r.send(event.JVMStartFailed{Cause: explain.NoJava(r.agent.Java, err)})
+		return
+	}
+	r.jvm = process
+	go r.followJVM(process, event.JVMStarted{Tuned: len(options) > 0}, announced)
+}
+
+func (r *runner) executeJava(options []string, announced <-chan struct{}) (*jvm.Process, error) {
+	if err := r.prepareCommand(); err != nil {
+		return nil, err
+	}
+	name := r.agent.Name.Value
+	r.log.Info().Str("agent", name).Msgf("starting agent %q in %s mode", name, r.agent.Mode)
+	send := r.send
+	return jvm.Start(jvm.Config{
+		Init:    r.init,
+		Log:     r.log,
+		Agent:   r.agent,
+		Command: r.java.command,
+		Options: options,
+		// An init such as tini -g sends the drain's SIGTERM to the whole process group.
+		NewSession: r.settings.DrainTimeout > 0 && os.Getpid() != 1,
+		Emit: func(logged event.Logged) {
+			<-announced
+			send(logged)
+		},
+	})
+}
+
+func (r *runner) prepareCommand() error {
+	if r.java.command != nil {
 		return nil
 	}
-	if s.command, err = agent.Command(); err != nil {
+	command, err := r.agent.Command()
+	if err != nil {
 		return err
 	}
-	for _, option := range s.command.Ignored {
-		s.log.Info().Msgf("remoting %s has no %s, so the launcher keeps that limit itself", agent.Java.JarVersion(), option)
+	r.java.command = command
+	for _, option := range command.Ignored {
+		r.log.Info().Msgf("remoting %s has no %s, so the launcher keeps that limit itself", r.agent.Java.JarVersion(), option)
 	}
 	return nil
 }
 
-func (s *supervisor) logged(e agentlog.Event) {
-	logged := supervise.LogEvent(s.agent.Load(), e)
-	logged.NewJar = bool(s.settings.FetchJar) && e.Fault.Kind == agentlog.TooOld
-	s.deliver(event{logged, e.Host, e.Port})
-}
-
-// withSocket adds what the kernel says of the connection.
-func (s *supervisor) withSocket(e event) supervise.Event {
-	if e.Socket = s.connection.State(); e.Log == agentlog.Connected {
-		ctx := s.init.Context()
-		if s.machine.Draining() {
-			ctx = s.watching
-		}
-		e.Watched = s.connection.Note(ctx, e.host, e.port)
-		s.log.Debug().Msgf("the connection's socket is found: %t", e.Watched)
-	}
-	return e.Event
-}
-
-func (s *supervisor) awaitExit(p *jvm.Process) {
-	before := s.checkMemory()
-	s.member.Update(func(r *record.Record) { r.MemoryLimit = before.Limit })
-	code, killedBy := p.Wait()
-	memory := s.checkMemory()
+// followJVM tells of a JVM's start and of its exit.
+func (s *services) followJVM(process *jvm.Process, started event.JVMStarted, announced chan<- struct{}) {
+	before := cgroup.ReadMemory()
+	s.send(started)
+	close(announced)
+	code, killedBy := process.Wait()
+	memory := cgroup.ReadMemory()
 	memory.OOMKills -= before.OOMKills
-	s.send(supervise.Event{Kind: supervise.Exited, Cause: explain.Crash(code, killedBy, memory), NoOOMKill: memory.Counted && memory.OOMKills == 0})
+	s.send(event.JVMExited{
+		Cause:     explain.Crash(code, killedBy, memory),
+		NoOOMKill: memory.Counted && memory.OOMKills == 0,
+	})
 }
 
-func (s *supervisor) catchUp(p *jvm.Process) {
-	if p != nil {
-		p.CatchUp(catchUpLimit)
+func (r *runner) terminateJVM() {
+	if r.jvm != nil {
+		r.jvm.Terminate()
 	}
-	s.send(supervise.Event{Kind: supervise.CaughtUp})
+}
+
+// flushLog takes nil if there has been no JVM.
+func (s *services) flushLog(process *jvm.Process) {
+	if process != nil {
+		process.CatchUp(flushLimit)
+	}
+	s.send(event.LogFlushed{})
+}
+
+func (s *services) readSockets(process *jvm.Process, e effect.ReadSockets) {
+	s.send(event.SocketsRead{Sockets: process.Sockets(e.Only)})
 }

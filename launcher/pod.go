@@ -1,86 +1,75 @@
 package launcher
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	"github.com/rs/zerolog"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/effect"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
 )
 
-// endPod deletes the pod if the plan allows that, and waits for any Event.
-func (s *shutdown) endPod() {
-	<-s.announced
-	plan := s.plan(nil)
-	s.logKept(plan)
-	if !plan.Event.Cause.Failed() {
-		return
+// request makes one request of the API server. Each has a timeout of its own.
+func (s *services) request(send func(context.Context, *kube.Client) error) event.RequestError {
+	if s.clientErr != nil {
+		return event.RequestError{Message: s.clientErr.Error(), Hint: kube.Hint(s.clientErr), NoToken: true}
 	}
-	level := zerolog.WarnLevel
-	if plan.BestEffort {
-		level = zerolog.DebugLevel
+	err := send(context.Background(), s.client)
+	if err == nil {
+		return event.RequestError{}
 	}
-	client, err := s.account.Client()
-	if err != nil {
-		if plan.Deletion != policy.Delete {
-			level = zerolog.DebugLevel
-		}
-		s.log.At(level).Hint(kube.Hint(err)).Msgf("cannot delete the pod or post an Event: %v", err)
-		return
-	}
-	ctx, cancel := extend(s.init.Context(), policy.AfterSignal)
-	defer cancel()
-	post := s.postEvent(plan.Event, false)
-	if plan.Deletion == policy.Delete {
-		select {
-		case <-post.done:
-		case <-time.After(policy.EventWait):
-		}
-		err = s.deletePod(ctx, client)
-	}
-	<-post.done
-	eventErr := post.err
-	switch entry := s.log.At(level).Hint(kube.Hint(cmp.Or(err, eventErr))).Str("pod", client.Pod.Name); {
-	case err != nil && eventErr != nil:
-		entry.Msgf("cannot delete the pod %s or post an Event: %v", client.Pod, err)
-	case err != nil:
-		entry.Msgf("cannot delete the pod %s: %v", client.Pod, err)
-	case eventErr != nil:
-		entry.Msgf("cannot post an Event: %v", eventErr)
+	return event.RequestError{
+		Message:    err.Error(),
+		Hint:       kube.Hint(err),
+		Gone:       errors.Is(err, kube.ErrGone),
+		Transient:  kube.Transient(err),
+		RetryAfter: kube.RetryAfter(err),
 	}
 }
 
-func (s *shutdown) deletePod(ctx context.Context, client *kube.Client) error {
-	var plan policy.Plan
-	deleted, err := client.Delete(ctx, func(pod *policy.Pod) bool {
-		s.summary.sawPod(pod)
-		plan = s.plan(pod)
-		return plan.Deletion == policy.Delete
-	})
-	switch entry := s.log.Info().Str("pod", client.Pod.Name); {
-	case errors.Is(err, kube.ErrGone):
-		entry.Msgf("the pod %s is gone already", client.Pod)
-	case err != nil:
+func (s *services) readDeletionStatus() {
+	var read event.DeletionStatusRead
+	read.Err = s.request(func(ctx context.Context, client *kube.Client) (err error) {
+		read.Status, read.Pod, err = client.DeletionStatus(ctx)
 		return err
-	case deleted:
-		entry.Msgf("deleted the pod %s", client.Pod)
-	case plan.Deletion == policy.KeepProtected:
-		entry.Hint(policy.ProtectedHint).Msgf("keeping the pod %s: %s", client.Pod, plan.Why)
-	default:
-		s.logKept(plan)
-	}
-	return nil
+	})
+	s.send(read)
 }
 
-func (s *shutdown) logKept(plan policy.Plan) {
-	switch plan.Deletion {
-	case policy.KeepForAgent:
-		s.log.Warn().Msg("keeping the pod: another agent runs in it")
-	case policy.LeaveToSidecar:
-		s.log.Info().Msg("leaving the pod's deletion to its sidecar")
+func (s *services) readPod() {
+	var read event.PodRead
+	read.Err = s.request(func(ctx context.Context, client *kube.Client) (err error) {
+		read.Pod, err = client.DryRun(ctx)
+		return err
+	})
+	s.send(read)
+}
+
+func (s *services) deletePod(e effect.DeletePod) {
+	err := s.request(func(ctx context.Context, client *kube.Client) error {
+		return client.Delete(ctx, e.Pod)
+	})
+	s.send(event.PodDeleted{Err: err})
+}
+
+func (s *services) postEvent(e effect.PostEvent) {
+	err := s.request(func(ctx context.Context, client *kube.Client) error {
+		return client.Report(ctx, e.ID, s.log.Redact(e.Cause))
+	})
+	s.send(event.EventPosted{ID: e.ID, Err: err})
+}
+
+func (s *services) writeTerminationMessage(e effect.WriteTerminationMessage) {
+	path := s.settings.TerminationLog
+	if err := kube.WriteTerminationMessage(path, s.log.Redact(e.Cause)); err != nil {
+		level := zerolog.WarnLevel
+		if path == config.DefaultTerminationLog {
+			level = zerolog.DebugLevel // this may be no pod
+		}
+		s.log.At(level).Msgf("cannot write the termination message to %s (LAUNCHER_TERMINATION_LOG): %v", path, err)
 	}
+	s.send(event.TerminationMessageWritten{})
 }

@@ -42,7 +42,9 @@ func checkJar(java spec.Java) Check {
 		err = unix.Access(java.Jar.Value, unix.R_OK)
 	}
 	if err != nil {
-		return result(checkJarName, began, "", explain.NoJar(java, files.WithoutPath(err).Error()))
+		missing := explain.NoJar(java, files.WithoutPath(err).Error())
+		missing.Remedy = cause.Remedy{FetchJar: true, JarMissing: true}
+		return result(checkJarName, began, "", missing)
 	}
 	return result(checkJarName, began, strings.TrimSpace(java.Jar.Value+" "+string(java.JarVersion())), cause.Cause{})
 }

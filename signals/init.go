@@ -124,6 +124,9 @@ type Command struct {
 	Files []*os.File
 	// Group puts the child in a process group of its own, which signals then go to.
 	Group bool
+	// Session puts the child in a session of its own. A signal to this process's group then misses it.
+	// Unlike with Group, it is not stopped if it touches the terminal.
+	Session bool
 	// Main passes SIGQUIT, SIGUSR1 and SIGUSR2 on to the child.
 	Main bool
 }
@@ -139,7 +142,7 @@ type Child struct {
 
 // Start runs a program. Like a shell, it gives a script with no "#!" to /bin/sh.
 func (in *Init) Start(command Command) (*Child, error) {
-	attr := &syscall.ProcAttr{Env: command.Env, Sys: &syscall.SysProcAttr{Setpgid: command.Group}}
+	attr := &syscall.ProcAttr{Env: command.Env, Sys: &syscall.SysProcAttr{Setpgid: command.Group && !command.Session, Setsid: command.Session}}
 	for _, file := range command.Files {
 		attr.Files = append(attr.Files, file.Fd())
 	}

@@ -68,7 +68,7 @@ func runCheck(args []string, env config.Env) int {
 	in := signals.New()
 	result := check.Run(in, options, env)
 	if in.Signal() != 0 {
-		return cause.Signalled(in.Signal()).ExitCode()
+		return cause.Signal(in.Signal()).ExitCode()
 	}
 	if len(options) < len(args) {
 		fmt.Print(result.JSON())

@@ -49,7 +49,7 @@ func execute(args, environ []string) int {
 // askAgent runs the agent with -help or -version alone, since its usage text
 // shows every value that it was given.
 func askAgent(option string, env config.Env) int {
-	agent := spec.FromEnv(env)
+	agent := spec.Preview(nil, env, "")
 	if _, err := agent.Java.Path(); err != nil {
 		return fail(explain.NoJava(agent.Java, err))
 	}

@@ -3,9 +3,6 @@ package cause
 
 import (
 	"strings"
-	"syscall"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
@@ -67,11 +64,16 @@ type Cause struct {
 	Status int `json:"status,omitempty"`
 	// Outage means that the controller itself is down, which stops the connect clock.
 	Outage bool `json:"-"`
+	// Remedy is what the launcher itself could do about the failure.
+	Remedy Remedy `json:"-"`
 }
 
-// Signalled is the cause of a shutdown that a signal asked for.
-func Signalled(signal syscall.Signal) Cause {
-	return Cause{Reason: Terminated, Message: "received " + unix.SignalName(signal), Status: 128 + int(signal)}
+// Remedy is a change that would cure a failure. It is empty if the launcher knows of none.
+type Remedy struct {
+	// FetchJar is set if the jar is missing or too old.
+	FetchJar bool
+	// JarMissing is set if Java has no jar to try meanwhile.
+	JarMissing bool
 }
 
 // Failed reports whether c is a failure.

@@ -2,7 +2,6 @@ package cause_test
 
 import (
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
@@ -11,7 +10,7 @@ import (
 func TestExitCodes(t *testing.T) {
 	t.Parallel()
 	for c, want := range map[cause.Cause]int{
-		{Reason: cause.Finished}: 0, cause.Signalled(syscall.SIGINT): 130, {Reason: cause.AgentCrashed}: 1, {Reason: cause.AgentCrashed, Status: 137}: 137,
+		{Reason: cause.Finished}: 0, cause.Signalled(cause.SIGINT): 130, {Reason: cause.AgentCrashed}: 1, {Reason: cause.AgentCrashed, Status: 137}: 137,
 		{Reason: cause.WorkDirUnusable}: 78, {Reason: cause.BadSecret}: 77, {Reason: cause.AlreadyConnected}: 69,
 	} {
 		if got := c.ExitCode(); got != want || c.Failed() != (want != 0 && want != 130) {

@@ -83,6 +83,24 @@ func Fault(agent *spec.Agent, f agentlog.Fault) cause.Cause {
 	return Unreachable(t, words, "")
 }
 
+// Logged returns the cause that goes with an event of the agent's log, if it has one.
+func Logged(agent *spec.Agent, e agentlog.Event) cause.Cause {
+	switch {
+	case e.Kind == agentlog.Handshaking:
+		return stalledHandshake(faultTarget(agent, e.Fault))
+	case e.Kind == agentlog.AttemptFailed || e.Fault != (agentlog.Fault{}):
+		return Fault(agent, e.Fault)
+	}
+	return cause.Cause{}
+}
+
+// stalledHandshake is the cause to give if a handshake never ends. The machine finishes its message.
+func stalledHandshake(t Target) cause.Cause {
+	return because(cause.Unreachable, fmt.Sprintf("the handshake with %s", t),
+		"the connection was accepted, so its address is right; a proxy or load balancer in between has stopped "+
+			"passing data, large packets are dropped (check the MTU), or the controller is overloaded")
+}
+
 func faultTarget(agent *spec.Agent, f agentlog.Fault) Target {
 	root := spec.URL{URL: &url.URL{Scheme: "http", Host: "the-controller", Path: "/"}, Source: "-jnlpUrl"}
 	if roots := agent.Roots(); len(roots) > 0 {

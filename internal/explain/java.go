@@ -31,6 +31,9 @@ func localFault(agent *spec.Agent, f agentlog.Fault) cause.Cause {
 		return NoResources(words)
 	case agentlog.NoMemory:
 		return because(cause.AgentCrashed, words, "raise -Xmx in JAVA_OPTS and resources.limits.memory of the agent container, or find what fills the agent's memory")
+	case agentlog.NoThreads:
+		return because(cause.AgentCrashed, words,
+			"the pod has probably reached its PID limit; look for a build that leaks processes, or raise the kubelet's podPidsLimit")
 	case agentlog.BadJar:
 		return NoJar(java, words)
 	case agentlog.BadWorkDir:

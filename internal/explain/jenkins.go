@@ -53,7 +53,7 @@ func Status(t Target, a Answer) cause.Cause {
 	switch {
 	case a.Code >= 500:
 		return outage(because(cause.ControllerUnavailable, message,
-			"the controller is starting, or what is in front of it cannot reach it; see its log, or raise LAUNCHER_OUTAGE_TIMEOUT"+t.bypass()), true)
+			"the controller is starting, or what is in front of it cannot reach it; see its log"+t.bypass()), true)
 	case a.Code == http.StatusProxyAuthRequired:
 		return because(cause.UnexpectedResponse, message, "give the proxy's USER:PASSWORD as -proxyCredentials in REMOTING_OPTS"+t.bypass())
 	case a.Location != nil && a.Location.Scheme != t.URL.Scheme && strings.HasSuffix(a.Location.Path, a.Page):
@@ -97,9 +97,11 @@ func ProtocolDisabled(offered string) cause.Cause {
 // TooOld is for a jar that is older than the controller allows.
 func TooOld(agent *spec.Agent, needed string) cause.Cause {
 	have := cmp.Or(string(agent.Java.JarVersion()), "older")
-	return because(cause.IncompatibleAgent,
+	c := because(cause.IncompatibleAgent,
 		fmt.Sprintf("the controller needs remoting %s or newer, and %s is %s", text.Excerpt(needed), agent.Java.Jar.Value, have),
 		"use a newer agent image, or set LAUNCHER_FETCH_JAR=true to use the controller's own jar")
+	c.Remedy.FetchJar = true
+	return c
 }
 
 // NotAJar is for an answer of the controller that cannot be used as the agent's jar.

@@ -23,11 +23,11 @@ func TestFleetThroughAnOutage(t *testing.T) {
 	p.check(p.controller.Set("status", "503"))
 	fleet := make([]*rig.Process, size(10, 500))
 	for i := range fleet {
-		// The stand-in for the agent pauses as long as the real one, so that its trial counts as it would.
+		// The stand-in for the agent pauses as long as the real one, so that its start despite preflight counts as it would.
 		fleet[i] = p.start(fmt.Sprint("JENKINS_AGENT_NAME=agent-", i), fmt.Sprint("JENKINS_AGENT_WORKDIR=", p.dir, "/", i), "STANDIN_PAUSE=10s")
 	}
 	for _, launcher := range fleet {
-		p.check(launcher.Await("gets a trial(?s:.*)Could not locate")) // which is after 10 s
+		p.check(launcher.Await("although the checks still fail(?s:.*)Could not locate")) // which is after 10 s
 	}
 
 	// A rate needs a span of time.

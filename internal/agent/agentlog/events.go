@@ -13,6 +13,8 @@ const (
 	Readable EventKind = iota + 1
 	// Attempting: an attempt to connect has begun.
 	Attempting
+	// Handshaking: the controller has accepted the socket. It comes with a Fault that says where that is.
+	Handshaking
 	// AttemptFailed comes with a Fault.
 	AttemptFailed
 	// Connected comes with the Host and Port of the agent port, if the agent named them.

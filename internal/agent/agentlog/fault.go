@@ -41,6 +41,7 @@ const (
 	JavaTooOld
 	BadIdentity
 	NoMemory
+	NoThreads
 
 	// These end the JVM, and count only if it does exit.
 	BadAddress
@@ -135,6 +136,7 @@ var patterns = []pattern{
 	{"Agent version ", TooOld},
 	{classVersionError, JavaTooOld},
 	{"Invalid instanceIdentity", BadIdentity},
+	{noThread, NoThreads},
 	{"Invalid HOST:PORT value", BadAddress},
 	{"fully accessible to the remoting executable", BadWorkDir},
 	{`"main" java.nio.file.AccessDeniedException`, BadWorkDir},
@@ -154,7 +156,7 @@ var patterns = []pattern{
 	{"processing of -javaagent failed", JVMFailed},
 	{"JAR manifest missing", BadJavaAgent},
 	{"pthread_create failed", NoResources},
-	{"unable to create native thread", NoResources},
+	{noThread, NoResources},
 	{"insufficient memory for the Java Runtime", NoResources},
 	{"Could not find or load main class", BadJVMOption},
 }

@@ -25,11 +25,13 @@ const (
 	discovered   = "Agent discovery successful"
 	connectingTo = "Connecting to "
 	trying       = "Trying protocol"
+	socketOpen   = "WebSocket connection open"
 	skipping     = "Server reports protocol"
 	usage        = ".jar [options...]"
 	exception    = "Exception"
 	causedBy     = "Caused by: "
 	outOfMemory  = "java.lang.OutOfMemoryError"
+	noThread     = "unable to create native thread"
 	// jnlpFailed is a bare line. With -jnlpUrl it comes before the agent is set up.
 	jnlpFailed = "Failed to obtain "
 )
@@ -37,7 +39,7 @@ const (
 var (
 	markers = []string{
 		settingUp, connected, terminated, dismissed, locating, reconnecting, bailingOut, waiting, discovered, connectingTo,
-		trying, skipping, usage, exception, causedBy, outOfMemory, jnlpFailed,
+		trying, socketOpen, skipping, usage, exception, causedBy, outOfMemory, jnlpFailed,
 	}
 	// failureMarkers end an attempt. Its stack trace may follow them.
 	failureMarkers = []string{"Could not locate server among", "reconnect rejected, sleeping", "login is not ready", "Failed to connect: ", "Will try again"}
@@ -144,7 +146,11 @@ func (s *Stream) line(line []byte) {
 
 func (p *Parser) parse(s *Stream, previous, line string) {
 	if at := strings.Index(line, outOfMemory); at >= 0 {
-		p.emit(Event{Kind: OutOfMemory, Fault: Fault{Kind: NoMemory, Quote: line[at:]}})
+		fault := Fault{Kind: NoMemory, Quote: line[at:]}
+		if strings.Contains(line, noThread) {
+			fault.Kind = NoThreads
+		}
+		p.emit(Event{Kind: OutOfMemory, Fault: fault})
 	}
 	switch {
 	case p.log == nil && p.setUp(s, previous, line):
@@ -240,6 +246,9 @@ func (p *Parser) evidence(line string) {
 		p.fault.Host, p.fault.Port, p.retrying = address[:max(colon, 0)], address[colon+1:], has("(retrying:")
 	case has(" is not reachable on host "):
 		p.fault.AtPort, p.fault.Host, p.fault.Port = true, wordAfter(line, " on host "), wordAfter(line, " provided port:")
+	}
+	if has(trying) || has(socketOpen) {
+		p.emit(Event{Kind: Handshaking, Fault: Fault{AtPort: has(trying), Host: p.fault.Host, Port: p.fault.Port}})
 	}
 	if jnlp := p.log == nil && strings.HasPrefix(line, jnlpFailed); jnlp || slices.ContainsFunc(failureMarkers, has) {
 		if p.endRecord(); jnlp {

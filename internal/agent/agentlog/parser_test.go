@@ -63,7 +63,7 @@ func TestALateFailureYieldsToProgress(t *testing.T) {
 	if got := readInPieces(log, 100); len(got) != 1 || got[0].Fault.Host != "t" {
 		t.Errorf("the failure is %v", got)
 	}
-	if got := kinds(log + "INFO: Trying protocol: JNLP4-connect\n"); len(got) != 0 {
+	if got := kinds(log + "INFO: Trying protocol: JNLP4-connect\n"); !slices.Equal(got, []agentlog.EventKind{agentlog.Handshaking}) {
 		t.Errorf("an attempt that is going well gives %v", got)
 	}
 }

@@ -37,7 +37,7 @@ func Make(in *signals.Init, environ config.Env) (string, error) {
 			env[name] = value
 		}
 	}
-	agent := spec.FromEnv(env)
+	agent := spec.Preview(nil, env, "")
 	if c := preflight.Local(agent).Failure(); c.Failed() {
 		return "", fmt.Errorf("%s\nhint: %s", c.Message, c.Hint)
 	}

@@ -2,15 +2,18 @@
 package jvm
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"syscall"
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/agentlog"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/route"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/logging"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 	"github.com/jnlp-launcher/jnlp-launcher/signals"
 )
 
@@ -29,13 +32,18 @@ type Config struct {
 	Command *spec.Command
 	// Options come before the user's own.
 	Options []string
+	// NewSession keeps the JVM from the signals that are sent to the launcher's process group.
+	NewSession bool
 	// Emit gets the events of the agent's log.
-	Emit func(agentlog.Event)
+	Emit func(event.Logged)
 }
 
 // Process is one run of Java.
 type Process struct {
+	config  Config
 	child   *signals.Child
+	sockets *socketReader
+	pipes   []*os.File
 	streams []*stream
 	parser  *agentlog.Parser
 }
@@ -47,23 +55,61 @@ func Start(c Config) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, files := &Process{parser: agentlog.NewParser(c.Agent.Name.Value, c.Emit)}, []*os.File{os.Stdin}
-	for _, sink := range []*logging.Sink{c.Log.Stdout, c.Log.Stderr} {
+	p := &Process{config: c}
+	files := []*os.File{os.Stdin}
+	for range 2 {
 		from, to, err := os.Pipe()
 		if err != nil {
 			return nil, err
 		}
 		defer to.Close()
+		p.pipes = append(p.pipes, from)
 		files = append(files, to)
-		p.streams = append(p.streams, newStream(from, func(data []byte) { c.Log.Relay(sink, data) }, c.Agent.Secrets, p.parser.Stream()))
 	}
 	p.child, err = c.Init.Start(signals.Command{
-		Path: path, Args: slices.Concat(java.Args(c.Options...), c.Command.Args), Env: c.Agent.Env.Pairs(), Files: files, Main: true,
+		Path:    path,
+		Args:    slices.Concat(java.Args(c.Options...), c.Command.Args),
+		Env:     c.Agent.Env.Pairs(),
+		Files:   files,
+		Main:    true,
+		Session: c.NewSession,
 	})
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, p.pipes[0].Close(), p.pipes[1].Close())
 	}
+	p.sockets = &socketReader{root: p.child.PID()}
+	p.follow()
 	return p, nil
+}
+
+// follow relays the JVM's two outputs, and reads them.
+func (p *Process) follow() {
+	log, agent := p.config.Log, p.config.Agent
+	p.parser = agentlog.NewParser(agent.Name.Value, p.emit)
+	for i, sink := range []*logging.Sink{log.Stdout, log.Stderr} {
+		relay := func(data []byte) { log.Relay(sink, data) }
+		p.streams = append(p.streams, newStream(p.pipes[i], relay, agent.Secrets, p.parser.Stream()))
+	}
+}
+
+// emit passes on an event of the log. If the event is about the connection, the sockets go with it.
+func (p *Process) emit(e agentlog.Event) {
+	agent := p.config.Agent
+	logged := event.Logged{Kind: e.Kind, Cause: explain.Logged(agent, e)}
+	switch e.Kind {
+	case agentlog.Connected:
+		logged.Sockets = p.sockets.atConnected()
+		logged.Ports = route.New(agent).Ports(agent, e.Host, e.Port)
+	case agentlog.Disconnected, agentlog.Attempting, agentlog.AttemptFailed, agentlog.BailedOut:
+		logged.Sockets = p.sockets.recent()
+	default:
+	}
+	p.config.Emit(logged)
+}
+
+// Sockets reads the JVM's sockets. If all of known are still established, it reads no others.
+func (p *Process) Sockets(known []event.Socket) event.Sockets {
+	return p.sockets.read(known)
 }
 
 // Wait returns the JVM's exit status, after the last event of its log.
@@ -74,11 +120,6 @@ func (p *Process) Wait() (code int, killedBy syscall.Signal) {
 	return code, killedBy
 }
 
-// Connection returns a watch on the JVM's sockets, which has noted none yet.
-func (p *Process) Connection(agent *spec.Agent) *Connection {
-	return &Connection{agent: agent, root: p.child.PID()}
-}
-
 // Terminate sends SIGTERM to the JVM alone: a build's processes share its process group.
 func (p *Process) Terminate() {
 	p.child.Signal(syscall.SIGTERM)
@@ -86,12 +127,9 @@ func (p *Process) Terminate() {
 
 // Stop ends a JVM that another will replace.
 func (p *Process) Stop() {
-	// A wrapper script that does not exec would leave its JVM behind, beside the next one.
-	isJava := func(p proc.Process) bool { return p.Name == "java" }
-	if child, found := proc.Find(p.child.PID()); found && child.Parent == os.Getpid() && proc.ProcMatchesNamespace() && !isJava(child) {
-		if below := proc.Descendants(child.PID); slices.ContainsFunc(below, isJava) {
-			_ = syscall.Kill(below[slices.IndexFunc(below, isJava)].PID, syscall.SIGKILL) // it may be gone
-		}
+	// A wrapper script that does not exec would leave its JVM behind, next to the new one.
+	if java := findJVM(p.child.PID()); java != p.child.PID() {
+		_ = syscall.Kill(java, syscall.SIGKILL) // it may be gone
 	}
 	p.Terminate()
 	time.AfterFunc(killAfter, func() { p.child.Signal(syscall.SIGKILL) })

@@ -38,7 +38,7 @@ func TestRoutes(t *testing.T) {
 		{"http", config.Env{"proxy_host": "h:1"}, "- - - h"},
 		{"http", config.Env{"JAVA_TOOL_OPTIONS": "-Dhttp.proxyHost=loses", "JAVA_OPTS": property}, "p p p p"},
 	} {
-		routes, u := route.New(spec.FromEnv(c.env)), &url.URL{Scheme: c.scheme, Host: host + ":8080"}
+		routes, u := route.New(spec.Preview(nil, c.env, "")), &url.URL{Scheme: c.scheme, Host: host + ":8080"}
 		var got []string
 		for _, proxy := range []route.Proxy{routes.Discovery(u), routes.Port(host), routes.Login(u), routes.Upgrade(u)} {
 			got = append(got, max(proxy.Host, "-"))
@@ -55,7 +55,7 @@ func FuzzNoProxy(f *testing.F) {
 	f.Add("*.a|b,,", "x.a")
 	f.Fuzz(func(t *testing.T, list, name string) {
 		direct := func(list, host string) bool {
-			return route.New(spec.FromEnv(config.Env{"http_proxy": "http://v:1", "no_proxy": list})).Port(host).Direct()
+			return route.New(spec.Preview(nil, config.Env{"http_proxy": "http://v:1", "no_proxy": list}, "")).Port(host).Direct()
 		}
 		if direct("x,"+list, name) && !direct("x,"+list+",y", name) || !direct(list+","+host, host) || !direct(list, "localhost") {
 			t.Fatalf("no_proxy=%q and the host %q", list, name)

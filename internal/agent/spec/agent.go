@@ -61,6 +61,9 @@ type Agent struct {
 	// BadAddress is set if a problem hides where the agent would connect.
 	BadAddress bool
 
+	// Incomplete is set if options may be in a file that has not been read, or come from a shell that has not run.
+	Incomplete bool
+
 	Secrets  redact.Secrets
 	Problems []cause.Problem
 	Warnings []string
@@ -68,9 +71,37 @@ type Agent struct {
 	options options
 }
 
+// Reader reads an agent's configuration, with the files that it names.
+type Reader struct {
+	// CAFile is LAUNCHER_CA_FILE.
+	CAFile   string
+	Evaluate Evaluator
+	// OnWait, if it is set, hears of each step that may hang, as the cause to give if it does.
+	OnWait func(cause.Cause)
+}
+
 // Configure merges the variables, REMOTING_OPTS and the arguments.
+func (r Reader) Configure(args []string, env config.Env) *Agent {
+	return configure(&parser{files: allFiles, onWait: r.OnWait}, args, env, r.CAFile, r.Evaluate)
+}
+
+// Configure is short for a Reader's Configure.
 func Configure(args []string, env config.Env, caFile string, evaluate Evaluator) *Agent {
-	var p parser
+	return Reader{CAFile: caFile, Evaluate: evaluate}.Configure(args, env)
+}
+
+// Preview is Configure, but opens no file and runs no shell, so it cannot hang.
+// Its Problems are those that no file could cure.
+func Preview(args []string, env config.Env, caFile string) *Agent {
+	return configure(&parser{files: noFiles}, args, env, caFile, nil)
+}
+
+// Peek is Preview, but also reads the regular files that exist by now. It is for Secrets and Certificates.
+func Peek(args []string, env config.Env, caFile string) *Agent {
+	return configure(&parser{files: regularFiles}, args, env, caFile, nil)
+}
+
+func configure(p *parser, args []string, env config.Env, caFile string, evaluate Evaluator) *Agent {
 	p.variables(env)
 	if caFile != "" {
 		p.add(option{name: optCert, value: "@" + caFile, rank: fromVariable, source: "LAUNCHER_CA_FILE"})
@@ -80,24 +111,24 @@ func Configure(args []string, env config.Env, caFile string, evaluate Evaluator)
 	p.secretFile(env)
 
 	a := &Agent{Java: JavaFrom(env), Headers: http.Header{}}
-	a.hideSecrets(&p, env)
+	a.hideSecrets(p, env)
 	p.merge()
 	p.resolveConflicts()
 	a.Certificates = p.certificates()
-	a.readValues(&p)
-	a.readMode(&p)
-	a.options, a.Problems, a.Warnings = p.options, p.problems, p.warnings
+	a.readValues(p)
+	a.readMode(p)
+	a.options = p.options
+	a.Warnings = p.warnings
+	a.Incomplete = p.incomplete
+	if !p.incomplete {
+		a.Problems = p.problems
+	}
 	return a
 }
 
-// FromEnv reads the variables just for Env and Secrets. It opens no file and runs
-// no shell, so it cannot hang.
-func FromEnv(env config.Env) *Agent {
-	p, a := parser{skipFiles: true}, &Agent{Java: JavaFrom(env)}
-	p.variables(env)
-	p.remotingOpts(env, func(string) ([]string, error) { return nil, errors.ErrUnsupported })
-	a.hideSecrets(&p, env)
-	return a
+// SecretIsPending reports whether the secret may be in a file that has not been read.
+func (a *Agent) SecretIsPending() bool {
+	return a.Secret.Value == unreadValue || a.Secret.Value == "" && a.Incomplete
 }
 
 // Variables returns the variables that say where and as whom the agent connects, whatever has set that.

@@ -101,7 +101,7 @@ func TestProblemsNameTheirFix(t *testing.T) {
 func TestChildrenGetNoSecret(t *testing.T) {
 	t.Parallel()
 	env := config.Env{"JENKINS_SECRET": secret, "COPY": "x" + secret, "REMOTING_OPTS": "-credentials u:p", "KEPT": "yes"}
-	for _, agent := range []*spec.Agent{configure(env), spec.FromEnv(env)} {
+	for _, agent := range []*spec.Agent{configure(env), spec.Preview(nil, env, "")} {
 		if got := strings.Join(agent.Env.Pairs(), " "); strings.Contains(got, secret) || strings.Contains(got, "u:p") || agent.Env["KEPT"] != "yes" {
 			t.Errorf("the environment is %s", got)
 		}

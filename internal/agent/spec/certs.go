@@ -19,7 +19,8 @@ const bundleLimit = 1 << 20
 func (p *parser) certificates() (all [][]byte) {
 	var split options
 	for _, o := range p.options {
-		if o.name != optCert {
+		path, inFile := strings.CutPrefix(o.value, "@")
+		if o.name != optCert || inFile && !p.mayOpen(path, o.source) {
 			split = append(split, o)
 			continue
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/setting"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/files"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
@@ -27,8 +26,11 @@ type parser struct {
 	warnings []string
 	// unread is set when a source could not be read, so that what is missing may be in it.
 	unread bool
-	// skipFiles leaves argument files unopened.
-	skipFiles bool
+	// incomplete is set when a source has been left for later, so that any problem may be none.
+	incomplete bool
+
+	files  fileAccess
+	onWait func(cause.Cause)
 }
 
 func (p *parser) problem(what, fix string) {
@@ -67,7 +69,7 @@ func (p *parser) variables(env config.Env) {
 		case formOf(o.name) == flag:
 			p.flag(o)
 		case o.value[0] == '@':
-			o.value = strings.Join(p.argumentFile(o.value, o.source), " ")
+			o.value = strings.Join(p.argumentFile(o.value, o.source, o.name), " ")
 			p.add(o)
 		default:
 			p.add(o)
@@ -82,7 +84,7 @@ func (p *parser) secretFile(env config.Env) {
 	if path == "" || p.unread || p.options.has(optSecret) {
 		return
 	}
-	lines := p.argumentFile("@"+strings.TrimPrefix(path, "@"), variable)
+	lines := p.argumentFile("@"+strings.TrimPrefix(path, "@"), variable, optSecret)
 	switch {
 	case len(lines) == 1:
 		p.add(option{name: optSecret, value: text.Value(lines[0]), rank: fromVariable, source: variable})
@@ -117,6 +119,13 @@ func (p *parser) remotingOpts(env config.Env, evaluate Evaluator) {
 	}
 	words, err := splitWords(value, env["HOME"])
 	if strings.ContainsAny(value, "$`") {
+		if p.files != allFiles {
+			p.unread = true
+			p.incomplete = true
+			p.secrets = append(p.secrets, SecretsIn(words)...)
+			return
+		}
+		p.mayHang("the shell has not finished with REMOTING_OPTS", "check the commands in REMOTING_OPTS")
 		words, err = evaluate(value)
 	}
 	if err != nil { // the value may hold secrets that were never recognised
@@ -128,34 +137,19 @@ func (p *parser) remotingOpts(env config.Env, evaluate Evaluator) {
 	p.words(words, fromRemotingOpts, "REMOTING_OPTS")
 }
 
-// argumentFile returns the lines of the file that an "@file" word names.
-func (p *parser) argumentFile(word, where string) []string {
-	if p.skipFiles {
-		return nil
-	}
-	data, err := files.Read(word[1:], argumentFileLimit)
-	if err != nil {
-		p.unread = true
-		p.problem(fmt.Sprintf("cannot read %q (%s): %v", text.Excerpt(word), where, err), "mount that file, or correct its path in "+where)
-	}
-	var lines []string
-	for line := range strings.Lines(string(text.Decode(data))) {
-		if line = text.Trim(line); line != "" {
-			lines = append(lines, line)
-		}
-	}
-	return lines
-}
-
 // expand replaces each "@file" by its lines. The file after -cert is a
 // certificate, which the agent would mistake for arguments.
 func (p *parser) expand(words []string, where string) []string {
 	var expanded []string
 	for _, word := range words {
 		word = text.Trim(word)
-		if !strings.HasPrefix(word, "@") || len(expanded) > 0 && expanded[len(expanded)-1] == optCert {
+		previous := ""
+		if len(expanded) > 0 {
+			previous = canonical(expanded[len(expanded)-1])
+		}
+		if !strings.HasPrefix(word, "@") || previous == optCert {
 			expanded = append(expanded, word)
-		} else if lines := p.argumentFile(word, where); len(lines) > 0 {
+		} else if lines := p.argumentFile(word, where, previous); len(lines) > 0 {
 			expanded = append(expanded, lines...)
 		} else {
 			expanded = append(expanded, "") // an empty file must not make the next option a value

@@ -3,9 +3,11 @@ package spec
 import (
 	"encoding/base64"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/setting"
@@ -142,3 +144,10 @@ func ChildEnv(env config.Env, secrets ...string) config.Env {
 	})
 	return child
 }
+
+// MaskSecretLike masks each word that has the form of an agent's secret. It is for text from before the secret is known.
+func MaskSecretLike(line string) string {
+	return secretLike().ReplaceAllLiteralString(line, redact.Mask)
+}
+
+var secretLike = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[0-9a-fA-F]{64,}`) })

@@ -35,8 +35,9 @@ var errNoAnswer = errors.New("no answer yet")
 type Waiter struct {
 	Dependencies config.Dependencies
 	Env          config.Env
-	// Certificates, in DER, are trusted beside the system's.
-	Certificates [][]byte
+	// Certificates returns those that are trusted as well as the system's, in DER.
+	// It is asked at each try, since another dependency may be what writes their file.
+	Certificates func() [][]byte
 	// Store shows the daemons that the pod's sidecars run.
 	Store *state.Store
 }
@@ -161,7 +162,7 @@ func (w Waiter) get(ctx context.Context, target string) error {
 		if err != nil {
 			return err
 		}
-		for _, der := range w.Certificates {
+		for _, der := range w.Certificates() {
 			if cert, err := x509.ParseCertificate(der); err == nil {
 				roots.AddCert(cert)
 			}

@@ -28,12 +28,12 @@ func TestOnce(t *testing.T) {
 		{list: plain.URL + "/login?token=hunter2", want: "/login is not ready: it answers 302"},
 		{list: "/, /no such/file", want: "/no such/file is not ready: no such file"},
 	} {
-		var w waits.Waiter
+		w := waits.Waiter{Certificates: func() [][]byte { return nil }}
 		if err := w.Dependencies.UnmarshalText([]byte(c.list)); err != nil {
 			t.Fatal(err)
 		}
 		if c.trusted {
-			w.Certificates = [][]byte{secure.Certificate().Raw}
+			w.Certificates = func() [][]byte { return [][]byte{secure.Certificate().Raw} }
 		}
 		if got := w.Once(t.Context()); got.Failed() != (c.want != "") || !strings.Contains(got.Message, c.want) {
 			t.Errorf("%q: %v, want %q", c.list, got, c.want)

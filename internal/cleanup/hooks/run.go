@@ -34,8 +34,8 @@ type Runner struct {
 	Settings *config.Settings
 	// Env is the container's environment, without the secret.
 	Env config.Env
-	// KilledAt is when the kubelet kills the container, if that is known.
-	KilledAt time.Time
+	// Mask, if it is set, changes each line of a hook before it is logged.
+	Mask func(line string) string
 }
 
 // Run runs all hooks, one at a time, until ctx ends. It returns how many have failed.
@@ -64,9 +64,6 @@ func (r Runner) one(all context.Context, hook Hook, reason string) bool {
 	ctx, cancel := context.WithTimeout(all, time.Duration(r.Settings.HookTimeout))
 	defer cancel()
 	deadline, _ := ctx.Deadline()
-	if !r.KilledAt.IsZero() && r.KilledAt.Before(deadline) {
-		deadline = r.KilledAt
-	}
 	// To timeout(1) and curl, 0 means no limit.
 	seconds := strconv.Itoa(max(int(deadline.Sub(began).Seconds()), 1))
 	env := config.ParseEnv(append(r.Env.Pairs(), "CLEANUP_REASON="+reason, "CLEANUP_SECONDS="+seconds))
@@ -113,6 +110,9 @@ func (r Runner) execute(ctx context.Context, hook Hook, env config.Env, see func
 		program = found
 	}
 	output := r.Log.Lines(func(line string) {
+		if r.Mask != nil {
+			line = r.Mask(line)
+		}
 		r.Log.Info().Hook(hook.Name).Msg(line)
 		see(line)
 	})

@@ -170,7 +170,12 @@ func (c checker) pod(ctx context.Context) (*policy.Pod, error) {
 
 func (c checker) waits(ctx context.Context) preflight.Check {
 	const name = "waits"
-	waiter := waits.Waiter{Dependencies: c.settings.WaitFor, Env: c.env, Certificates: c.agent.Certificates, Store: state.At(c.settings.StateDir)}
+	waiter := waits.Waiter{
+		Dependencies: c.settings.WaitFor,
+		Env:          c.env,
+		Certificates: func() [][]byte { return c.agent.Certificates },
+		Store:        state.At(c.settings.StateDir),
+	}
 	if failure := waiter.Once(ctx); failure.Failed() {
 		return preflight.Check{Name: name, Outcome: preflight.Failed, Cause: failure}
 	}

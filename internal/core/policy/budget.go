@@ -1,6 +1,10 @@
 package policy
 
-import "time"
+import (
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
+)
 
 // Times that do not depend on the settings.
 const (
@@ -10,14 +14,12 @@ const (
 	EventWait = 500 * time.Millisecond
 	// AfterSignal is how long requests to the API server go on once the pod is being deleted anyway.
 	AfterSignal = 1500 * time.Millisecond
+	// LeastGrace is what the kubelet leaves between SIGTERM and SIGKILL, however a pod is deleted.
+	LeastGrace = 2 * time.Second
 )
 
-const (
-	// leastGrace is what the kubelet leaves between SIGTERM and SIGKILL, however a pod is deleted.
-	leastGrace = 2 * time.Second
-	// lastWords is kept before the kubelet's SIGKILL, for the end of the log and the exit.
-	lastWords = time.Second
-)
+// exitMargin is kept before the kubelet's SIGKILL, for the end of the log and the exit.
+const exitMargin = time.Second
 
 // Budget divides the time of a shutdown among its steps.
 type Budget struct {
@@ -25,32 +27,41 @@ type Budget struct {
 	Total time.Duration
 }
 
-// NewBudget starts a shutdown. podDeadline is when the kubelet sends SIGKILL, or zero if that is not known.
-func NewBudget(now time.Time, timeout time.Duration, podDeadline time.Time) Budget {
-	if !podDeadline.IsZero() {
-		timeout = min(timeout, max(podDeadline.Sub(now)-lastWords, leastGrace))
+// NewBudget starts a shutdown. podDeadline is when the kubelet sends SIGKILL, if that is known.
+func NewBudget(now time.Time, timeout time.Duration, podDeadline timer.Timer) Budget {
+	if !podDeadline.IsSet() {
+		return Budget{Start: now, Total: timeout}
 	}
-	return Budget{Start: now, Total: timeout}
+	left := podDeadline.Time().Sub(now)
+	switch {
+	case left <= 0:
+		// The launcher still runs, so the kubelet is late. It may do so at any moment.
+		left = LeastGrace
+	case left > LeastGrace:
+		// With less time than that, the cleanup needs the margin more than the log does.
+		left = max(left-exitMargin, LeastGrace)
+	}
+	return Budget{Start: now, Total: min(timeout, left)}
 }
 
-// PeersStart is when a launcher that is still working counts as not shutting
-// down. The kubelet signals a pod's containers together.
+// PeersStart is when a launcher that is still working counts as not shutting down.
+// The kubelet signals a pod's containers together.
 func (b Budget) PeersStart() time.Time {
 	return b.Start.Add(time.Second)
 }
 
-// Cleanup ends the hooks, and a removal that runs beside them. The last fifth is kept for stopping processes.
+// Cleanup ends the hooks, and a removal that runs at the same time. The last fifth is kept for stopping processes.
 func (b Budget) Cleanup() time.Time {
 	return b.Start.Add(b.Total / 5 * 4)
 }
 
-// LateRemoval ends a removal that has waited for the hooks. It takes half of what was kept.
+// LateRemoval ends a removal that has waited for the hooks. It takes half of the last fifth.
 func (b Budget) LateRemoval() time.Time {
 	return b.Cleanup().Add(b.Total / 10)
 }
 
-// Overdue is when a cleanup that hangs on a volume is left behind.
-func (b Budget) Overdue() time.Time {
+// Abandon is when the shutdown goes on without a cleanup that hangs on a volume.
+func (b Budget) Abandon() time.Time {
 	return b.LateRemoval().Add(StateIO)
 }
 

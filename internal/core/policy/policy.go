@@ -1,5 +1,4 @@
-// Package policy decides what a launcher may do at its end, and how long each
-// step may take. It is pure: it reads no file and no clock.
+// Package policy decides what a launcher may do at its end, and how long each step may take.
 package policy
 
 import (
@@ -13,16 +12,6 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/setting"
 )
 
-// Role is the command that a launcher runs.
-type Role int
-
-// The roles.
-const (
-	Agent Role = iota
-	Sidecar
-	Cleanup
-)
-
 // Choices are the settings that a sidecar takes over from the agent, unless it has its own.
 type Choices struct {
 	SelfDelete  setting.SelfDelete
@@ -32,74 +21,84 @@ type Choices struct {
 
 // Situation is all that a plan depends on.
 type Situation struct {
-	Role Role
-	// Visitor is set if the launcher is not its container's main process.
-	Visitor bool
-	// Cause is why this launcher ends. A signal may also come after it.
-	Cause     cause.Cause
-	Signalled bool
-	// Standing is why an agent is not connected, and ID names its run.
-	Standing cause.Cause
-	ID       string
-	// Misconfigured is set for a sidecar that ends for a fault of its own.
-	Misconfigured bool
-	// Explicit has the choices that the user has set, and Effective adds the defaults.
+	Role record.Role
+	// ID names this run of the launcher.
+	ID string
+	// NotEntrypoint is set if the launcher is not its container's main process.
+	NotEntrypoint bool
+	// Container is this container's name, if it is known.
+	Container string
+	// Explicit has the choices that the user has set. Effective adds the defaults.
 	Explicit, Effective Choices
 
-	// Peers are the pod's other launchers, and Tracker is what a sidecar remembers of them.
-	Peers   []record.Peer
+	// Cause is why this launcher ends.
+	Cause cause.Cause
+	// Signalled is also set if the signal has come after the cause.
+	Signalled bool
+	// LastFailure is why an agent is not connected.
+	LastFailure cause.Cause
+	// Misconfigured is set for a sidecar that ends for a fault of its own.
+	Misconfigured bool
+
+	// Peers are the pod's other launchers. PeersUnknown is set if they have never been read.
+	Peers        []record.Peer
+	PeersUnknown bool
+	// Tracker is what a sidecar remembers of the agents.
 	Tracker Tracker
 	// Published is set if the peers can read this launcher's cause.
 	Published bool
-	// Container is this container's name, if it is known.
-	Container string
 	// Pod is nil until the API server has been asked.
 	Pod *Pod
 }
 
-// Failure is an agent's failure. ID tells one run of an agent from another.
+// Failure is an agent's failure. ID tells one run of an agent from another, and names the Event.
 type Failure struct {
-	ID, Container string
-	Cause         cause.Cause
+	ID        string
+	Container string
+	Cause     cause.Cause
 }
 
-// StandingFailure is the Event about a cause that stands. An agent has one for each reason.
-func StandingFailure(agentID string, c cause.Cause) Failure {
+// OngoingFailure is the Event about a failure that is not final. An agent has one for each reason.
+func OngoingFailure(agentID string, c cause.Cause) Failure {
 	return Failure{ID: agentID + "." + strings.ToLower(string(c.Reason)), Cause: c}
 }
 
-// Unposted returns the Event that an agent needs now and cannot post, as it has no token.
+// Unposted returns the Event that an agent needs now and cannot post, because it has no token.
 func Unposted(agent record.Peer, signalled bool) Failure {
-	switch {
-	case agent.HasToken:
-	case agent.Alive && agent.Verdict.Failed():
+	if agent.HasToken {
+		return Failure{}
+	}
+	if agent.Alive && agent.Verdict.Failed() {
 		return Failure{ID: agent.ID, Cause: agent.Verdict}
-	case agent.LastFailure.Failed() && (agent.EventDue || signalled || agent.Verdict.Reason == cause.Terminated):
-		return StandingFailure(agent.ID, agent.LastFailure)
+	}
+	due := agent.EventDue || signalled || agent.Verdict.Reason == cause.Terminated
+	if agent.LastFailure.Failed() && due {
+		return OngoingFailure(agent.ID, agent.LastFailure)
 	}
 	return Failure{}
 }
 
 // Deletion is what becomes of the pod.
-type Deletion int
+type Deletion string
 
 // The outcomes for the pod.
 const (
-	// None: there is no failure, or this launcher does not delete pods.
-	None Deletion = iota
+	// None means that there is no failure, or that this launcher does not delete pods.
+	None Deletion = "none"
 	// Delete holds only until a plan is made with the Pod, which must confirm it.
-	Delete
+	Delete Deletion = "delete"
 	// LeaveToSidecar gives Jenkins time to read the logs.
-	LeaveToSidecar
-	// KeepForAgent: another agent needs the pod.
-	KeepForAgent
-	// KeepProtected: the pod would come back, as Plan.Why says.
-	KeepProtected
+	LeaveToSidecar Deletion = "leave to a sidecar"
+	// KeepForAgent means that another agent needs the pod, or may need it. Plan.Why says which.
+	KeepForAgent Deletion = "keep for an agent"
+	// KeepProtected means that the agent would come back. Plan.Why says how.
+	KeepProtected Deletion = "keep protected"
 )
 
 // Plan is what a launcher may do. A situation changes, so each destructive step gets a fresh plan.
 type Plan struct {
-	TerminationMessage, Hooks bool
+	TerminationMessage bool
+	Hooks              bool
 	// Hold is the wait before any cleanup.
 	Hold     time.Duration
 	Clusters setting.KindCleanup
@@ -109,124 +108,172 @@ type Plan struct {
 	Event    Failure
 	Deletion Deletion
 	Why      string
-	// BestEffort is set if the pod is probably gone, or another launcher will try too, so that failed requests are no news.
+	// BestEffort is set if the pod is probably gone, or if another launcher will try too.
+	// A failed request is then no reason for a warning.
 	BestEffort bool
 }
 
 // Decide returns the plan for a situation.
 func Decide(s Situation) Plan {
-	switch {
-	case s.Visitor:
-		return Plan{Clusters: setting.KindOff}
-	case s.Role == Cleanup:
-		return Plan{Hooks: true, Clusters: s.choices().KindCleanup}
+	plan := Plan{Clusters: setting.KindOff, Deletion: None}
+	if s.NotEntrypoint {
+		return plan
 	}
-	plan := Plan{TerminationMessage: s.Cause.Failed() || s.gaveUpOn(), Hooks: true, Clusters: s.choices().KindCleanup, Hold: s.hold()}
-	holding := slices.ContainsFunc(s.Tracker.Agents(s.Peers), func(p record.Peer) bool { return p.Alive && p.Holding })
-	if (holding || s.besideWorkingAgent()) && !s.Signalled { // under a signal, that agent is about to get its own
-		plan.Clusters = setting.KindOff
+	plan.Hooks = true
+	plan.Clusters = s.clusters()
+	if s.Role == record.Cleanup {
+		return plan
 	}
-	plan.OwnDaemonOnly = s.Role == Sidecar && !s.Signalled && !s.knowsAnAgent()
-	switch {
-	case s.Misconfigured: // that is no reason to touch the clusters, or the pod
-		plan.Clusters = setting.KindOff
-	case s.Role == Agent:
+	plan.TerminationMessage = s.Cause.Failed() || s.terminatedWhileFailing()
+	plan.Hold = s.hold()
+	plan.OwnDaemonOnly = s.Role == record.Sidecar && !s.Signalled && !s.knowsAnAgent()
+
+	if s.Role == record.Agent {
 		s.decideAsAgent(&plan)
-	default:
-		if s.decideAsSidecar(&plan); !plan.Event.Cause.Failed() && s.Signalled {
-			agents := s.Tracker.Agents(s.Peers)
-			if last := s.Tracker.followed; last.Verdict.Reason == cause.Terminated { // its signal may have come first
-				agents = append(agents, last)
-			}
-			for _, agent := range agents {
-				plan.Event, plan.BestEffort = cmp.Or(plan.Event, Unposted(agent, true)), true
-			}
-		}
+	} else if !s.Misconfigured {
+		s.decideAsSidecar(&plan)
 	}
 	if plan.Deletion == Delete && s.Pod != nil {
-		if plan.Why = Protected(s.Pod, s.choices().SelfDelete, plan.Event); plan.Why != "" {
+		plan.Why = Protected(s.Pod, s.choices().SelfDelete, plan.Event)
+		if plan.Why != "" {
 			plan.Deletion = KeepProtected
 		}
 	}
 	return plan
 }
 
-// gaveUpOn reports whether a signal has come while a cause stands, as when Jenkins gives up first.
-func (s Situation) gaveUpOn() bool {
-	return s.Cause.Reason == cause.Terminated && s.Standing.Failed()
+// clusters says when the kind clusters are removed.
+func (s Situation) clusters() setting.KindCleanup {
+	if s.Misconfigured {
+		return setting.KindOff
+	}
+	// After a signal, any other agent is about to get its own.
+	if s.Role == record.Cleanup || s.Signalled {
+		return s.choices().KindCleanup
+	}
+	needsClusters := func(p record.Peer) bool { return p.Working() || p.Alive && p.Holding }
+	unknownAgent := s.PeersUnknown && s.Role == record.Agent // a sidecar then has OwnDaemonOnly
+	if unknownAgent || slices.ContainsFunc(s.Tracker.Agents(s.Peers), needsClusters) {
+		return setting.KindOff
+	}
+	return s.choices().KindCleanup
+}
+
+// terminatedWhileFailing reports whether a signal has come while the agent could not connect.
+// That is so when Jenkins gives up first.
+func (s Situation) terminatedWhileFailing() bool {
+	return s.Cause.Reason == cause.Terminated && s.LastFailure.Failed()
 }
 
 // hold is for a failure that nobody has waited for yet.
 func (s Situation) hold() time.Duration {
-	switch followed := s.Tracker.followed; {
-	case !s.Cause.Failed():
+	if !s.Cause.Failed() {
 		return 0
-	case s.Role == Sidecar && !s.Misconfigured && followed.Verdict.Failed():
+	}
+	followed := s.Tracker.Followed()
+	if s.Role == record.Sidecar && !s.Misconfigured && followed.Verdict.Failed() {
 		return max(s.choices().Hold-followed.HoldOnFailure, 0)
 	}
 	return s.choices().Hold
 }
 
-func (s Situation) besideWorkingAgent() bool {
-	return slices.ContainsFunc(s.Tracker.Agents(s.Peers), record.Peer.Working)
-}
-
-// knowsAnAgent is false if none has started, but also if the agent has another state directory, or no launcher.
+// knowsAnAgent is false if none has started. It is also false if the agent has another state directory, or no launcher.
 func (s Situation) knowsAnAgent() bool {
-	return s.Tracker.followed.ID != "" || slices.ContainsFunc(s.Peers, func(p record.Peer) bool { return p.Role == record.Agent })
+	isAgent := func(p record.Peer) bool { return p.Role == record.Agent }
+	return s.Tracker.Followed().ID != "" || slices.ContainsFunc(s.Peers, isAgent)
 }
 
 func (s Situation) decideAsAgent(plan *Plan) {
-	if s.gaveUpOn() {
-		plan.Event, plan.BestEffort = StandingFailure(s.ID, s.Standing), true
+	if s.terminatedWhileFailing() {
+		plan.Event = OngoingFailure(s.ID, s.LastFailure)
+		plan.BestEffort = true
 	}
 	if !s.Cause.Failed() {
 		return
 	}
-	willDelete := func(p record.Peer) bool {
-		return p.Role == record.Sidecar && p.Working() && p.HasToken && cmp.Or(p.SelfDelete, s.Effective.SelfDelete) != setting.DeleteNever
-	}
 	plan.Event = Failure{ID: s.ID, Container: s.Container, Cause: s.Cause}
 	switch {
-	case s.besideWorkingAgent():
+	case slices.ContainsFunc(s.Tracker.Agents(s.Peers), record.Peer.Working):
 		plan.Deletion = KeepForAgent
-	case s.Published && !s.Signalled && slices.ContainsFunc(s.Peers, willDelete):
-		plan.Deletion, plan.BestEffort = LeaveToSidecar, true
-	case s.Effective.SelfDelete != setting.DeleteNever:
+		plan.Why = "another agent runs in it"
+	case s.Published && !s.Signalled && slices.ContainsFunc(s.Peers, s.willDelete):
+		plan.Deletion = LeaveToSidecar
+		plan.BestEffort = true
+	case s.Effective.SelfDelete == setting.DeleteNever:
+	case s.PeersUnknown:
+		plan.Deletion = KeepForAgent
+		plan.Why = "its state directory cannot be read, so another agent may run in it"
+	default:
 		plan.Deletion = Delete
 	}
 }
 
-// decideAsSidecar ends the pod if every agent that is the sidecar's business has failed.
+// willDelete reports whether a peer is a sidecar that will delete the pod after this agent's failure.
+func (s Situation) willDelete(p record.Peer) bool {
+	selfDelete := cmp.Or(p.SelfDelete, s.Effective.SelfDelete)
+	return p.Role == record.Sidecar && p.Working() && p.HasToken && selfDelete != setting.DeleteNever
+}
+
 func (s Situation) decideAsSidecar(plan *Plan) {
-	var failure Failure
-	for _, agent := range s.Tracker.Agents(s.Peers) {
-		if agent.Alive || !agent.Verdict.Failed() || s.inherit(agent).SelfDelete == setting.DeleteNever {
-			return
+	plan.Event = s.failureOfAllAgents()
+	if !plan.Event.Cause.Failed() {
+		if s.Signalled {
+			plan.Event = s.eventForAgent()
+			plan.BestEffort = true
 		}
-		failure = Failure{agent.ID, agent.Container, agent.Verdict}
-	}
-	if failure.ID == "" {
 		return
 	}
-	plan.Event, plan.Deletion = failure, Delete
-	// After a signal, as a rule Jenkins is deleting the pod. But the kubelet stops a
-	// native sidecar as soon as the agent has exited, and the pod would stay in Error.
+	plan.Deletion = Delete
+	// After a signal, as a rule Jenkins is deleting the pod.
+	// But the kubelet stops a native sidecar as soon as the agent has exited, and the pod would stay in Error.
 	if s.Cause.Reason == cause.Terminated {
 		plan.BestEffort = true
-		native := func(c Container) bool { return c.Name == s.Container }
-		if s.Container == "" || s.Pod != nil && !slices.ContainsFunc(s.Pod.Spec.InitContainers, native) {
+		if !s.mayBeNativeSidecar() {
 			plan.Deletion = None
 		}
 	}
 }
 
+// failureOfAllAgents returns the last agent's failure, if every agent that the sidecar answers for has failed.
+func (s Situation) failureOfAllAgents() Failure {
+	var failure Failure
+	for _, agent := range s.Tracker.Agents(s.Peers) {
+		if agent.Alive || !agent.Verdict.Failed() || s.inherit(agent).SelfDelete == setting.DeleteNever {
+			return Failure{}
+		}
+		failure = Failure{ID: agent.ID, Container: agent.Container, Cause: agent.Verdict}
+	}
+	return failure
+}
+
+// eventForAgent returns the Event of an agent without a token that is being terminated.
+func (s Situation) eventForAgent() Failure {
+	agents := s.Tracker.Agents(s.Peers)
+	// The agent's signal may have come first.
+	if last := s.Tracker.Followed(); last.Verdict.Reason == cause.Terminated {
+		agents = append(agents, last)
+	}
+	var failure Failure
+	for _, agent := range agents {
+		failure = cmp.Or(failure, Unposted(agent, true))
+	}
+	return failure
+}
+
+func (s Situation) mayBeNativeSidecar() bool {
+	if s.Container == "" {
+		return false
+	}
+	isOwn := func(c Container) bool { return c.Name == s.Container }
+	return s.Pod == nil || slices.ContainsFunc(s.Pod.Spec.InitContainers, isOwn)
+}
+
 // choices follows a live agent, else the one that was last followed, else any.
 func (s Situation) choices() Choices {
-	if s.Role == Agent {
+	if s.Role == record.Agent {
 		return s.Effective
 	}
-	agent := s.Tracker.followed
+	agent := s.Tracker.Followed()
 	for _, p := range s.Tracker.Agents(s.Peers) {
 		if p.Readable && (p.Alive || !agent.Readable) {
 			agent = p

@@ -1,9 +1,9 @@
 package policy_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
-	"syscall"
 	"testing"
 	"time"
 
@@ -15,7 +15,7 @@ import (
 
 var (
 	failure    = cause.Cause{Reason: cause.BadSecret}
-	terminated = cause.Signalled(syscall.SIGTERM)
+	terminated = cause.Signalled(cause.SIGTERM)
 	finished   = cause.Cause{Reason: cause.Finished}
 
 	liveAgent   = record.Peer{Role: record.Agent, ID: "live", Alive: true, Readable: true}
@@ -45,34 +45,36 @@ func TestDecide(t *testing.T) {
 	}{
 		"a finished agent":              {policy.Situation{Cause: finished}, now, "", policy.None},
 		"a failed agent":                {policy.Situation{Cause: failure}, now, cause.BadSecret, policy.Delete},
-		"a visitor":                     {policy.Situation{Cause: failure, Visitor: true}, off, "", policy.None},
+		"not the entrypoint":            {policy.Situation{Cause: failure, NotEntrypoint: true}, off, "", policy.None},
 		"beside another agent":          {policy.Situation{Cause: failure, Peers: []record.Peer{liveAgent}}, off, cause.BadSecret, policy.KeepForAgent},
 		"beside a sidecar":              {policy.Situation{Cause: failure, Published: true, Peers: []record.Peer{sidecar}}, now, cause.BadSecret, policy.LeaveToSidecar},
 		"unseen by the sidecar":         {policy.Situation{Cause: failure, Peers: []record.Peer{sidecar}}, now, cause.BadSecret, policy.Delete},
 		"in a pod that restarts":        {policy.Situation{Cause: failure, Pod: pod(t, `"restartPolicy":"Always"`)}, now, cause.BadSecret, policy.KeepProtected},
-		"a signal while a cause stands": {policy.Situation{Cause: terminated, Standing: failure}, now, cause.BadSecret, policy.None},
-		"cleanup":                       {policy.Situation{Role: policy.Cleanup, Peers: []record.Peer{liveAgent, failedAgent}}, now, "", policy.None},
+		"a signal while a cause stands": {policy.Situation{Cause: terminated, LastFailure: failure}, now, cause.BadSecret, policy.None},
+		"with peers that are unknown":   {policy.Situation{Cause: failure, PeersUnknown: true}, off, cause.BadSecret, policy.KeepForAgent},
+		"cleanup":                       {policy.Situation{Role: record.Cleanup, Peers: []record.Peer{liveAgent, failedAgent}}, now, "", policy.None},
 
-		"a sidecar after a failure": {policy.Situation{Role: policy.Sidecar, Tracker: watching, Peers: []record.Peer{failedAgent}}, now, cause.BadSecret, policy.Delete},
+		"a sidecar after a failure": {policy.Situation{Role: record.Sidecar, Tracker: watching, Peers: []record.Peer{failedAgent}}, now, cause.BadSecret, policy.Delete},
 		"a failure before its start": {
-			policy.Situation{Role: policy.Sidecar, Tracker: watching.IgnoreDead([]record.Peer{failedAgent}), Peers: []record.Peer{failedAgent}}, now, "", policy.None,
+			policy.Situation{Role: record.Sidecar, Tracker: watching.IgnoreDead([]record.Peer{failedAgent}), Peers: []record.Peer{failedAgent}}, now, "", policy.None,
 		},
-		"a command that exits during a build": {policy.Situation{Role: policy.Sidecar, Cause: finished, Peers: []record.Peer{liveAgent}}, off, "", policy.None},
-		"the same after a wipe":               {policy.Situation{Role: policy.Sidecar, Cause: finished, Tracker: watching.Follow(liveAgent)}, off, "", policy.None},
-		"a signal during a build":             {policy.Situation{Role: policy.Sidecar, Cause: terminated, Signalled: true, Peers: []record.Peer{liveAgent}}, now, "", policy.None},
-		"a restarted agent":                   {policy.Situation{Role: policy.Sidecar, Cause: failure, Tracker: watching.Follow(failedAgent), Peers: []record.Peer{liveAgent}}, off, "", policy.None},
-		"a lock that was seen held":           {policy.Situation{Role: policy.Sidecar, Tracker: watching.Follow(liveAgent).Follow(silent)}, now, cause.AgentCrashed, policy.Delete},
-		"a lock that was never held":          {policy.Situation{Role: policy.Sidecar, Tracker: watching.Follow(silent)}, now, "", policy.None},
-		"its own fault":                       {policy.Situation{Role: policy.Sidecar, Cause: failure, Misconfigured: true, Tracker: watching, Peers: []record.Peer{failedAgent}}, off, "", policy.None},
+		"a command that exits during a build": {policy.Situation{Role: record.Sidecar, Cause: finished, Peers: []record.Peer{liveAgent}}, off, "", policy.None},
+		"the same after a wipe":               {policy.Situation{Role: record.Sidecar, Cause: finished, Tracker: watching.Follow(liveAgent)}, off, "", policy.None},
+		"a signal during a build":             {policy.Situation{Role: record.Sidecar, Cause: terminated, Signalled: true, Peers: []record.Peer{liveAgent}}, now, "", policy.None},
+		"a restarted agent":                   {policy.Situation{Role: record.Sidecar, Cause: failure, Tracker: watching.Follow(failedAgent), Peers: []record.Peer{liveAgent}}, off, "", policy.None},
+		"a lock that was seen held":           {policy.Situation{Role: record.Sidecar, Tracker: watching.Follow(liveAgent).Follow(silent)}, now, cause.AgentCrashed, policy.Delete},
+		"a lock that was never held":          {policy.Situation{Role: record.Sidecar, Tracker: watching.Follow(silent)}, now, "", policy.None},
+		"its own fault":                       {policy.Situation{Role: record.Sidecar, Cause: failure, Misconfigured: true, Tracker: watching, Peers: []record.Peer{failedAgent}}, off, "", policy.None},
 		"a signalled native sidecar": {
-			policy.Situation{Role: policy.Sidecar, Cause: terminated, Tracker: watching.Follow(failedAgent), Container: "native", Pod: native}, now, cause.BadSecret, policy.Delete,
+			policy.Situation{Role: record.Sidecar, Cause: terminated, Tracker: watching.Follow(failedAgent), Container: "native", Pod: native}, now, cause.BadSecret, policy.Delete,
 		},
 		"a signalled ordinary sidecar": {
-			policy.Situation{Role: policy.Sidecar, Cause: terminated, Tracker: watching.Follow(failedAgent), Container: "dind", Pod: native}, now, cause.BadSecret, policy.None,
+			policy.Situation{Role: record.Sidecar, Cause: terminated, Tracker: watching.Follow(failedAgent), Container: "dind", Pod: native}, now, cause.BadSecret, policy.None,
 		},
 	} {
+		c.Role = cmp.Or(c.Role, record.Agent)
 		c.Effective = policy.Choices{SelfDelete: setting.DeleteAuto, KindCleanup: now}
-		if plan := policy.Decide(c.Situation); plan.Clusters != c.clusters || plan.Event.Cause.Reason != c.event || plan.Deletion != c.deletion || plan.Hooks == c.Visitor {
+		if plan := policy.Decide(c.Situation); plan.Clusters != c.clusters || plan.Event.Cause.Reason != c.event || plan.Deletion != c.deletion || plan.Hooks == c.NotEntrypoint {
 			t.Errorf("%s: %+v", name, plan)
 		}
 	}
@@ -81,7 +83,7 @@ func TestDecide(t *testing.T) {
 func TestBudget(t *testing.T) {
 	t.Parallel()
 	b := policy.Budget{Start: time.Unix(0, 0), Total: 100 * time.Second}
-	got := []int64{b.Cleanup().Unix(), b.LateRemoval().Unix(), b.Overdue().Unix(), b.Command(b.Cleanup()).Unix(), b.Kill().Unix()}
+	got := []int64{b.Cleanup().Unix(), b.LateRemoval().Unix(), b.Abandon().Unix(), b.Command(b.Cleanup()).Unix(), b.Kill().Unix()}
 	if want := []int64{80, 90, 91, 95, 100}; !slices.Equal(got, want) {
 		t.Errorf("deadlines %v, want %v", got, want)
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
 )
 
 // Tracker is what a sidecar remembers of the pod's agents. Its methods return a
@@ -36,10 +35,16 @@ func (t Tracker) IgnoreDead(peers []record.Peer) Tracker {
 func (t Tracker) Follow(agent record.Peer) Tracker {
 	t.seenAlive = agent.Alive || t.seenAlive && t.followed.ID == agent.ID
 	if !agent.Readable && t.followed.ID == agent.ID { // its choices still hold
-		agent.SelfDelete, agent.KindCleanup = t.followed.SelfDelete, t.followed.KindCleanup
+		agent.SelfDelete = t.followed.SelfDelete
+		agent.KindCleanup = t.followed.KindCleanup
 	}
 	t.followed = agent
 	return t
+}
+
+// Followed returns the latest agent that the sidecar has watched. Its ID is empty if there was none.
+func (t Tracker) Followed() record.Peer {
+	return t.followed
 }
 
 // Agents returns the agents that are the sidecar's business, live ones first.
@@ -66,7 +71,7 @@ func (t Tracker) Agents(peers []record.Peer) []record.Peer {
 // some volumes, locks do not cross containers.
 func (t Tracker) withVerdict(p record.Peer) record.Peer {
 	if p.Readable && p.Verdict.Reason == "" && p.ID == t.followed.ID && t.seenAlive {
-		p.Verdict = explain.Vanished(p.MemoryLimit)
+		p.Verdict = cause.Vanished(p.MemoryLimit)
 	}
 	return p
 }

@@ -88,6 +88,9 @@ func (a Account) Client() (*Client, error) {
 	return &Client{Pod: pod, rest: client, account: a}, nil
 }
 
+// dateKey marks a *time.Time in a request's context, which gets the answer's Date header.
+type dateKey struct{}
+
 // bounded limits each answer, and drops the warnings that rest would print.
 type bounded struct{ http.RoundTripper }
 
@@ -95,6 +98,9 @@ func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {
 	answer, err := b.RoundTripper.RoundTrip(request)
 	if err == nil {
 		answer.Header.Del("Warning")
+		if date, wanted := request.Context().Value(dateKey{}).(*time.Time); wanted {
+			*date, _ = http.ParseTime(answer.Header.Get("Date")) // without it, the clocks are taken to agree
+		}
 		answer.Body = http.MaxBytesReader(nil, answer.Body, answerLimit)
 	}
 	return answer, err
@@ -104,6 +110,8 @@ func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {
 type refusal struct {
 	code    int
 	message string
+	// fromAPIServer is set if the answer is a Status object. Anything else may be a proxy's.
+	fromAPIServer bool
 	// retryAfter is the pause that the server asks for.
 	retryAfter time.Duration
 }
@@ -138,7 +146,10 @@ func send[Body deleteOptions | event](ctx context.Context, c *Client, request *r
 	if err != nil {
 		return nil, err
 	}
-	answer, err := request.Namespace(c.Pod.Namespace).SetHeader("Authorization", "Bearer "+token).SetHeader("Content-Type", "application/json").Body(encoded).MaxRetries(0).DoRaw(ctx)
+	answer, err := request.Namespace(c.Pod.Namespace).
+		SetHeader("Authorization", "Bearer "+token).
+		SetHeader("Content-Type", "application/json").
+		Body(encoded).MaxRetries(0).DoRaw(ctx)
 	failed, answered := errors.AsType[*apierrors.StatusError](err)
 	if !answered {
 		return answer, err
@@ -147,5 +158,18 @@ func send[Body deleteOptions | event](ctx context.Context, c *Client, request *r
 	_ = json.Unmarshal(answer, &status) // a proxy may answer in any form
 	code := int(failed.ErrStatus.Code)
 	seconds, _ := apierrors.SuggestsClientDelay(failed)
-	return nil, &refusal{code, text.Excerpt(cmp.Or(status.Message, http.StatusText(code))), time.Duration(seconds) * time.Second}
+	return nil, &refusal{
+		code:          code,
+		message:       text.Excerpt(cmp.Or(status.Message, http.StatusText(code))),
+		fromAPIServer: status.Kind == "Status",
+		retryAfter:    time.Duration(seconds) * time.Second,
+	}
+}
+
+// statusOf returns the code of the Status object behind an error, or 0 if there is none.
+func statusOf(err error) int {
+	if r, ok := errors.AsType[*refusal](err); ok && r.fromAPIServer {
+		return r.code
+	}
+	return 0
 }

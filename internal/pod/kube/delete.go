@@ -10,13 +10,11 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/cenkalti/backoff/v4"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/retry"
 )
 
 const (
@@ -43,27 +41,47 @@ func (c *Client) DryRun(ctx context.Context) (*policy.Pod, error) {
 	return c.dryRun(ctx, nil)
 }
 
-// WhySignalled asks whether the pod is being deleted. A pod that is terminating
-// keeps its own grace period, and any other echoes the one in the request.
-func (c *Client) WhySignalled(ctx context.Context) (record.DeletionStatus, *policy.Pod, error) {
+// DeletionStatus asks whether the pod is being deleted. The pod is nil if it is gone.
+//
+// A pod that is terminating keeps its own grace period, and any other echoes the one in the request.
+func (c *Client) DeletionStatus(ctx context.Context) (record.DeletionStatus, *policy.Pod, error) {
 	const echo = 9999999
-	answer := record.DeletionStatus{Status: record.NotTerminating, AskedAt: time.Now()}
-	pod, err := c.dryRun(ctx, new(int64(echo)))
-	// The kubelet may not renew the token of a pod that is terminating.
-	if errors.Is(err, ErrGone) || codeOf(err) == http.StatusUnauthorized && !c.account.tokenExpired() {
-		answer.Status = record.Gone
-		return answer, nil, nil
-	} else if err != nil {
+	status := record.DeletionStatus{Status: record.NotTerminating, AskedAt: time.Now()}
+	var date time.Time
+	pod, err := c.dryRun(context.WithValue(ctx, dateKey{}, &date), new(int64(echo)))
+	// A token ends with its pod. But it also ends because the kubelet does not renew it while the pod terminates.
+	tokenRevoked := statusOf(err) == http.StatusUnauthorized && !c.account.tokenExpired(date)
+	if errors.Is(err, ErrGone) || tokenRevoked {
+		status.Status = record.Gone
+		return status, nil, nil
+	}
+	if err != nil {
 		return record.DeletionStatus{}, nil, err
 	}
-	if grace, deadline := pod.Metadata.DeletionGracePeriodSeconds, pod.Metadata.DeletionTimestamp; grace != nil && *grace != echo && deadline != nil {
-		answer.Status, answer.Deadline, answer.Grace = record.Terminating, *deadline, time.Duration(*grace)*time.Second
+	grace, deadline := pod.Metadata.DeletionGracePeriodSeconds, pod.Metadata.DeletionTimestamp
+	if grace != nil && *grace != echo && deadline != nil {
+		status.Status = record.Terminating
+		status.Deadline = deadline.Add(clockOffset(status.AskedAt, time.Now(), date))
+		status.Grace = time.Duration(*grace) * time.Second
 	}
-	return answer, pod, nil
+	return status, pod, nil
+}
+
+// clockOffset returns how far the node's clock is ahead of the API server's, at the least.
+// date is the server's time between asked and answered, without the fraction of a second.
+func clockOffset(asked, answered, date time.Time) time.Duration {
+	switch {
+	case date.IsZero():
+		return 0
+	case answered.Before(date):
+		return answered.Sub(date)
+	}
+	return max(asked.Sub(date)-time.Second, 0)
 }
 
 func (c *Client) dryRun(ctx context.Context, grace *int64) (*policy.Pod, error) {
-	answer, err := c.delete(ctx, types.UID(c.Pod.UID), metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}, GracePeriodSeconds: grace})
+	options := metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}, GracePeriodSeconds: grace}
+	answer, err := c.delete(ctx, types.UID(c.Pod.UID), options)
 	if err != nil {
 		return nil, err
 	}
@@ -71,43 +89,34 @@ func (c *Client) dryRun(ctx context.Context, grace *int64) (*policy.Pod, error) 
 	if err := json.Unmarshal(answer, &pod); err != nil {
 		return nil, fmt.Errorf("cannot read the API server's answer: %w", err)
 	}
+	if pod.Kind != "Pod" {
+		return nil, errors.New("the API server's answer is no Pod")
+	}
 	return &pod, nil
 }
 
-// Delete deletes the pod if confirm, which sees the pod just before each attempt,
-// agrees. It retries transient faults, and reports whether it has deleted the pod.
-func (c *Client) Delete(ctx context.Context, confirm func(*policy.Pod) bool) (deleted bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, retryTimeout)
-	defer cancel()
-	var pod *policy.Pod
-	err = retryTransient(ctx, func() (err error) {
-		if pod == nil {
-			pod, err = c.DryRun(ctx)
-		}
-		if err != nil || !confirm(pod) {
-			return err
-		}
-		var options metav1.DeleteOptions
-		if grace := pod.Spec.TerminationGracePeriodSeconds; grace != nil && *grace == 0 {
-			options.GracePeriodSeconds = new(int64(minimumGrace))
-		}
-		_, err = c.delete(ctx, types.UID(cmp.Or(c.Pod.UID, pod.Metadata.UID)), options)
-		deleted = err == nil
-		return err
-	})
-	return deleted, err
+// Delete makes one attempt to delete the pod that DryRun has returned.
+func (c *Client) Delete(ctx context.Context, pod *policy.Pod) error {
+	var options metav1.DeleteOptions
+	if grace := pod.Spec.TerminationGracePeriodSeconds; grace != nil && *grace == 0 {
+		options.GracePeriodSeconds = new(int64(minimumGrace))
+	}
+	_, err := c.delete(ctx, types.UID(cmp.Or(c.Pod.UID, pod.Metadata.UID)), options)
+	return err
 }
 
 func (c *Client) delete(ctx context.Context, uid types.UID, options metav1.DeleteOptions) ([]byte, error) {
-	if options.Kind = "DeleteOptions"; uid != "" {
+	options.Kind = "DeleteOptions"
+	if uid != "" {
 		options.Preconditions = &metav1.Preconditions{UID: &uid}
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	answer, err := send(ctx, c, c.rest.Delete().Resource("pods").Name(c.Pod.Name), deleteOptions{"v1", options})
-	switch codeOf(err) {
-	case http.StatusNotFound, http.StatusConflict:
+	if code := statusOf(err); code == http.StatusNotFound || code == http.StatusConflict {
 		return nil, ErrGone
+	}
+	switch codeOf(err) {
 	case http.StatusUnauthorized:
 		return nil, &HintedError{err, "a token ends with its pod, so the pod may be gone already; otherwise project a token for the API server's own audience"}
 	case http.StatusForbidden:
@@ -119,16 +128,17 @@ func (c *Client) delete(ctx context.Context, uid types.UID, options metav1.Delet
 	return answer, err
 }
 
-// retryTransient retries the faults that may pass.
-func retryTransient(ctx context.Context, try func() error) error {
-	return retry.Until(ctx, retry.Backoff(200*time.Millisecond, 2*time.Second), func() error {
-		err := try()
-		code := codeOf(err)
-		transient := code == 0 || code >= 500 || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout
-		if !transient || errors.Is(err, ErrGone) || Hint(err) != "" {
-			return backoff.Permanent(err)
-		}
-		retry.Sleep(ctx, RetryAfter(err))
-		return err
-	})
+// Transient reports whether another attempt may succeed.
+func Transient(err error) bool {
+	if errors.Is(err, ErrGone) || Hint(err) != "" {
+		return false
+	}
+	switch code := codeOf(err); code {
+	case 0, http.StatusTooManyRequests, http.StatusRequestTimeout:
+		return true
+	case http.StatusNotFound: // it is a proxy's
+		return true
+	default:
+		return code >= http.StatusInternalServerError
+	}
 }

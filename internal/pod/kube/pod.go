@@ -54,11 +54,12 @@ func (a Account) Pod() Pod {
 	}
 }
 
-// tokenExpired allows for an API server whose clock is ahead.
-func (a Account) tokenExpired() bool {
+// tokenExpired reports whether the token may have expired, at a time of the API server's clock if that is known.
+func (a Account) tokenExpired(serverTime time.Time) bool {
 	token, _ := a.read("token")
 	_, expires := claims(token)
-	return expires > 0 && time.Until(time.Unix(expires, 0)) < time.Minute
+	now := cmp.Or(serverTime, time.Now())
+	return expires > 0 && time.Unix(expires, 0).Sub(now) < time.Minute
 }
 
 // claims reads a token without verifying it, which is the API server's job.

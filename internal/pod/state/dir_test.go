@@ -12,6 +12,8 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 )
 
+var connected = record.Record{Link: record.Connected}
+
 // A pod's containers may have different releases of the launcher, so this record must stay readable.
 func TestTheStoredFormat(t *testing.T) {
 	t.Parallel()
@@ -38,14 +40,15 @@ func TestTheStoredFormat(t *testing.T) {
 func TestValuesOfALaterRelease(t *testing.T) {
 	t.Parallel()
 	store := At(t.TempDir())
-	member := store.Member(record.Agent, record.Record{Link: "migrating", Verdict: cause.Cause{Reason: "Evaporated", Message: "m"}})
-	if err := member.Join(); err != nil {
+	own := record.Record{Link: "migrating", Verdict: cause.Cause{Reason: "Evaporated", Message: "m"}}
+	member := store.Member(record.Agent)
+	if err := member.Save(own); err != nil {
 		t.Fatal(err)
 	}
-	if line, connected := store.Status(); line != "migrating" || connected {
+	if line, up := store.Status(); line != "migrating" || up {
 		t.Errorf("the status is %q", line)
 	}
-	member.Leave()
+	member.Leave(own)
 	if line, _ := store.Status(); line != "stopped: Evaporated: m" {
 		t.Errorf("the status is %q", line)
 	}
@@ -55,21 +58,21 @@ func TestThousandsOfDeadFiles(t *testing.T) {
 	t.Parallel()
 	store := At(t.TempDir())
 	join := func() {
-		if err := store.Member(record.Agent, record.Record{Link: record.Connected}).Join(); err != nil {
+		if err := store.Member(record.Agent).Save(connected); err != nil {
 			t.Fatal(err)
 		}
 	}
-	agent := store.Member(record.Agent, record.Record{Link: record.Connected})
-	if err := agent.Join(); err != nil {
+	agent := store.Member(record.Agent)
+	if err := agent.Save(connected); err != nil {
 		t.Fatal(err)
 	}
-	defer agent.Leave()
+	defer agent.Leave(connected)
 	for i := range 3000 {
 		if err := os.WriteFile(fmt.Sprintf("%s/agent-%016x", filepath.Dir(agent.path), i), []byte(`{"phase":3}`), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if line, connected := store.Status(); !connected {
+	if line, up := store.Status(); !up {
 		t.Errorf("the status is %q", line)
 	}
 	if join(); len(store.Peers()) != keptDead+2 {
@@ -80,17 +83,18 @@ func TestThousandsOfDeadFiles(t *testing.T) {
 func TestAWipedFileIsWrittenAgain(t *testing.T) {
 	t.Parallel()
 	store := At(t.TempDir() + "/state")
-	agent := store.Member(record.Agent, record.Record{Link: record.Connected})
-	if err := agent.Join(); err != nil {
+	agent := store.Member(record.Agent)
+	if err := agent.Save(connected); err != nil {
 		t.Fatal(err)
 	}
-	defer agent.Leave()
-	old := store.Await(store.Peers()[0], func(func() record.Peer) {
-		if err := errors.Join(os.RemoveAll(store.dir), agent.Join()); err != nil {
+	defer agent.Leave(connected)
+	old := store.Await(store.Peers()[0], func() {
+		if err := errors.Join(os.RemoveAll(store.dir), agent.Save(connected)); err != nil {
 			t.Fatal(err)
 		}
 	})
-	if _, connected := store.Status(); !connected || old.Readable || old.ID == agent.ID() || len(agent.Others()) > 0 {
+	others, _ := agent.Others()
+	if _, up := store.Status(); !up || old.Readable || old.ID == agent.ID() || len(others) > 0 {
 		t.Errorf("the old file reads as %+v, and the directory as %+v", old, store.Peers())
 	}
 }

@@ -23,72 +23,85 @@ import (
 // after a build has filled the disk.
 const recordSize = 8 << 10
 
-// Member is this launcher's own entry.
+// Member is this launcher's own file.
 type Member struct {
 	store *Store
 	role  record.Role
 
-	mu  sync.Mutex
-	own record.Record
+	// mu is held while the volume is used, which may hang.
+	mu sync.Mutex
 	// id changes in its lower half whenever the file has to be made again.
-	id uint64
-
-	// disk is held while the volume is used, which may hang.
-	disk sync.Mutex
+	id   uint64
 	file *os.File
 	path string
-	left bool
+	// written is what the file holds.
+	written []byte
+	left    bool
 }
 
-// Member returns an entry that nobody sees before Join.
-func (s *Store) Member(role record.Role, own record.Record) *Member {
-	return &Member{id: rand.Uint64() << 32, store: s, role: role, own: own}
+// Member returns an entry that nobody sees before Save.
+func (s *Store) Member(role record.Role) *Member {
+	return &Member{id: rand.Uint64() << 32, store: s, role: role}
 }
 
 // ID names this launcher's file, and so its run.
 func (m *Member) ID() string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	return m.name()
+}
+
+func (m *Member) name() string {
 	return fmt.Sprintf("%016x", m.id)
 }
 
-// Join publishes the entry, unless its file is in place. It also prunes the files of dead launchers.
-func (m *Member) Join() error {
+// Save publishes a record. It makes the file if that is not in place, as at first or after a build has wiped it.
+func (m *Member) Save(own record.Record) error {
+	content, err := json.Marshal(toStored(own))
+	if err != nil {
+		return err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.left {
+		return errors.New("the launcher has left")
+	}
+	if m.inPlace() {
+		return m.update(content)
+	}
 	// Another user's launcher may have just made a directory, and not yet opened it to all.
-	return backoff.Retry(func() error {
-		err := m.join()
+	err = backoff.Retry(func() error {
+		err := m.create(content)
 		if errors.Is(err, unix.EACCES) {
 			return err
 		}
 		return backoff.Permanent(err)
 	}, backoff.WithMaxRetries(retry.Backoff(4*time.Millisecond, 32*time.Millisecond), 4))
+	if err != nil && m.file != nil {
+		_ = m.update(content) // a sidecar may still hold the old file open
+	}
+	return err
 }
 
-// join names the file only when it is locked and filled, so that an unlocked
-// one is always a dead launcher's.
-func (m *Member) join() error {
-	m.disk.Lock()
-	defer m.disk.Unlock()
-	if m.left || m.inPlace() {
-		return nil
-	}
+// create names the file only when it is locked and filled, so that an unlocked one is always a dead launcher's.
+// It also prunes the files of dead launchers.
+func (m *Member) create(content []byte) error {
 	dir, err := m.store.open(true)
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
 	if m.file != nil {
-		m.mu.Lock()
 		m.id++
-		m.mu.Unlock()
 	}
-	name, at := fileName(m.role, m.ID()), int(dir.Fd())
+	name, at := fileName(m.role, m.name()), int(dir.Fd())
 	file, err := openIn(dir, "."+name, unix.O_RDWR|unix.O_CREAT|unix.O_EXCL)
 	if err != nil {
 		return fmt.Errorf("cannot write to %s: %w", dir.Name(), err)
 	}
 	_ = file.Chmod(0o644) // past the umask; a volume may have no modes
-	if err = errors.Join(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), m.write(file)); err == nil {
+	err = errors.Join(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), write(file, content))
+	if err == nil {
 		err = unix.Renameat(at, "."+name, at, name)
 	}
 	if err != nil {
@@ -99,7 +112,9 @@ func (m *Member) join() error {
 		_ = m.file.Truncate(0)
 		_ = m.file.Close()
 	}
-	m.file, m.path = file, filepath.Join(dir.Name(), name)
+	m.file = file
+	m.path = filepath.Join(dir.Name(), name)
+	m.written = content
 	m.store.prune(dir)
 	return nil
 }
@@ -114,60 +129,53 @@ func (m *Member) inPlace() bool {
 	return err == nil && missing == nil && os.SameFile(own, found) && own.Size() >= recordSize
 }
 
-// Update changes the record. It does not wait for the volume.
-func (m *Member) Update(change func(*record.Record)) {
-	m.mu.Lock()
-	change(&m.own)
-	m.mu.Unlock()
-	go m.Save()
-}
-
-// Save writes the record, and reports whether the others can read it.
-func (m *Member) Save() bool {
-	m.disk.Lock()
-	defer m.disk.Unlock()
-	if m.file == nil {
-		return false
+// update writes a record into the file that exists, unless that has it already.
+func (m *Member) update(content []byte) error {
+	if bytes.Equal(content, m.written) {
+		return nil
 	}
-	if m.write(m.file) != nil {
+	if err := write(m.file, content); err != nil {
 		_ = m.file.Truncate(0) // a stale record with no verdict would pass for a crash
-		return false
+		m.written = nil
+		return err
 	}
-	return true
+	m.written = content
+	return nil
 }
 
-func (m *Member) write(file *os.File) error {
-	m.mu.Lock()
-	data, err := json.Marshal(toStored(m.own))
-	m.mu.Unlock()
-	if err == nil {
-		_, err = file.WriteAt(append(data, bytes.Repeat([]byte{' '}, max(recordSize-len(data), 0))...), 0)
-	}
+func write(file *os.File, content []byte) error {
+	padding := bytes.Repeat([]byte{' '}, max(recordSize-len(content), 0))
+	_, err := file.WriteAt(slices.Concat(content, padding), 0)
 	return err
 }
 
 // Others lists the pod's other launchers.
-func (m *Member) Others() []record.Peer {
+func (m *Member) Others() ([]record.Peer, error) {
 	own := m.ID()
-	return slices.DeleteFunc(m.store.Peers(), func(p record.Peer) bool { return record.SameLauncher(p.ID, own) })
+	peers, err := m.store.Read()
+	return slices.DeleteFunc(peers, func(p record.Peer) bool { return record.SameLauncher(p.ID, own) }), err
 }
 
-// Leave saves the record and releases the lock. Unless there was a failure,
-// the last launcher to leave tidies up, since the volume may outlive the pod.
-// It reports whether the record was saved.
-func (m *Member) Leave() bool {
-	saved := m.Save()
-	m.disk.Lock()
-	defer m.disk.Unlock()
-	if m.left = true; m.file == nil {
-		return false
+// Leave saves the last record and releases the lock.
+// Unless there was a failure, the last launcher to leave tidies up, since the volume may outlive the pod.
+func (m *Member) Leave(last record.Record) {
+	content, err := json.Marshal(toStored(last))
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.left = true
+	if m.file == nil {
+		return
+	}
+	if err == nil {
+		_ = m.update(content) // after an error the file is empty, which proves nothing
 	}
 	_ = m.file.Close()
 	m.file = nil
-	if peers := m.store.Peers(); !slices.ContainsFunc(peers, func(p record.Peer) bool { return p.Alive || p.Verdict.Failed() }) {
+	peers, err := m.store.Read()
+	needed := func(p record.Peer) bool { return p.Alive || p.Verdict.Failed() }
+	if err == nil && !slices.ContainsFunc(peers, needed) {
 		m.store.remove(peers)
 	}
-	return saved
 }
 
 // remove removes the files of peers, and then the pod's directory if it is empty.

@@ -47,29 +47,52 @@ func At(dir string) *Store {
 	}
 }
 
-// Peers lists the pod's launchers, living and dead, by the time of their last record.
-func (s *Store) Peers() []record.Peer {
+// Read lists the pod's launchers, living and dead, by the time of their last record.
+// It fails if the volume does. A directory that is missing, or that a build has replaced, has no launchers.
+func (s *Store) Read() ([]record.Peer, error) {
 	dir, err := s.open(false)
 	if err != nil {
-		return nil
+		return nil, onlyIfTransient(err)
 	}
 	defer dir.Close()
 	return s.list(dir)
 }
 
+// Peers is Read for a caller that decides nothing by a missing launcher.
+func (s *Store) Peers() []record.Peer {
+	peers, _ := s.Read()
+	return peers
+}
+
+// onlyIfTransient drops an error that proves that there is no file of a launcher's.
+func onlyIfTransient(err error) error {
+	errno, fromKernel := errors.AsType[unix.Errno](err)
+	proof := []unix.Errno{unix.ENOENT, unix.ENOTDIR, unix.ELOOP, unix.EACCES, unix.EPERM, unix.ENXIO, unix.ENAMETOOLONG}
+	if !fromKernel || slices.Contains(proof, errno) {
+		return nil
+	}
+	return err
+}
+
 // list leaves the records of all but the latest dead launchers unread.
-func (s *Store) list(dir *os.File) []record.Peer {
+func (s *Store) list(dir *os.File) ([]record.Peer, error) {
 	type entry struct {
 		parts    []string
 		modified int64
 	}
 	var entries []entry
-	names, _ := dir.Readdirnames(-1) // what was listed before an error is still true
+	names, err := dir.Readdirnames(-1)
+	if err := onlyIfTransient(err); err != nil {
+		return nil, err
+	}
 	for _, name := range names {
-		var stat unix.Stat_t
-		if parts := s.pattern().FindStringSubmatch(name); parts != nil && unix.Fstatat(int(dir.Fd()), name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil {
-			entries = append(entries, entry{parts, stat.Mtim.Nano()})
+		parts := s.pattern().FindStringSubmatch(name)
+		if parts == nil {
+			continue
 		}
+		var stat unix.Stat_t
+		_ = unix.Fstatat(int(dir.Fd()), name, &stat, unix.AT_SYMLINK_NOFOLLOW) // opening the file tells of any error
+		entries = append(entries, entry{parts, stat.Mtim.Nano()})
 	}
 	slices.SortFunc(entries, func(a, b entry) int {
 		return cmp.Or(cmp.Compare(b.modified, a.modified), cmp.Compare(b.parts[0], a.parts[0]))
@@ -78,6 +101,9 @@ func (s *Store) list(dir *os.File) []record.Peer {
 	dead := map[record.Role]int{}
 	for _, e := range entries {
 		file, err := openIn(dir, e.parts[0], unix.O_RDONLY)
+		if err := onlyIfTransient(err); err != nil {
+			return nil, err
+		}
 		if err != nil {
 			continue
 		}
@@ -92,26 +118,27 @@ func (s *Store) list(dir *os.File) []record.Peer {
 		_ = file.Close()
 	}
 	slices.Reverse(peers)
-	return peers
+	return peers, nil
 }
 
 // prune removes the files of all but the latest dead launchers of each role.
 func (s *Store) prune(dir *os.File) {
 	dead := map[record.Role]int{}
-	for _, p := range slices.Backward(s.list(dir)) {
+	peers, _ := s.list(dir) // the next launcher to join prunes too
+	for _, p := range slices.Backward(peers) {
 		if p.Alive {
 			continue
 		}
-		if dead[p.Role]++; dead[p.Role] > keptDead {
+		dead[p.Role]++
+		if dead[p.Role] > keptDead {
 			_ = unix.Unlinkat(int(dir.Fd()), fileName(p.Role, p.ID), 0) // it may be another user's
 		}
 	}
 }
 
-// Await waits, without polling, until a launcher is dead, and returns its last
-// record. Once the file's removal can no longer hide that, it calls holding with
-// a function that reads the live record, until Await returns.
-func (s *Store) Await(p record.Peer, holding func(read func() record.Peer)) record.Peer {
+// Await waits, without polling, until a launcher is dead, and returns its last record.
+// It calls holding once the file's removal can no longer hide that.
+func (s *Store) Await(p record.Peer, holding func()) record.Peer {
 	last := record.Peer{Role: p.Role, ID: p.ID}
 	dir, err := s.open(false)
 	if err != nil {
@@ -123,11 +150,7 @@ func (s *Store) Await(p record.Peer, holding func(read func() record.Peer)) reco
 		return last
 	}
 	defer file.Close()
-	holding(func() record.Peer {
-		live := record.Peer{Role: p.Role, ID: p.ID, Alive: true}
-		readRecord(&live, file)
-		return live
-	})
+	holding()
 	last.Alive = !lock(file, 0)
 	readRecord(&last, file)
 	return last

@@ -6,8 +6,10 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/moby/sys/mountinfo"
 
@@ -44,37 +46,7 @@ func TestListens(t *testing.T) {
 	}
 }
 
-func TestStartedByInit(t *testing.T) {
-	t.Parallel()
-	for name, c := range map[string]struct {
-		processes string // PID, parent, session and name; the launcher in question is 9
-		want      bool
-	}{
-		"under tini":                {"9 1 1 jnlp-launcher", true},
-		"under a script":            {"2 1 1 sh, 9 2 1 jnlp-launcher", true},
-		"under dumb-init":           {"2 1 2 sh, 9 2 2 jnlp-launcher", true},
-		"beside a Java helper":      {"2 1 1 java, 9 1 1 jnlp-launcher", true},
-		"by exec":                   {"9 0 9 jnlp-launcher", false},
-		"by an exec's shell":        {"5 0 5 sh, 9 5 5 jnlp-launcher", false},
-		"by an exec that has ended": {"9 1 5 jnlp-launcher", false},
-		"by a stock agent's build":  {"2 1 1 java, 3 2 1 sh, 9 3 1 jnlp-launcher", false},
-		"as a build's orphan":       {"2 1 1 jnlp-launcher, 3 2 1 java, 9 1 9 jnlp-launcher", false},
-	} {
-		all := []proc.Process{{PID: 1, Session: 1, Name: "tini"}}
-		for row := range strings.SplitSeq(c.processes, ", ") {
-			var p proc.Process
-			if _, err := fmt.Sscan(row, &p.PID, &p.Parent, &p.Session, &p.Name); err != nil {
-				t.Fatal(err)
-			}
-			all = append(all, p)
-		}
-		if proc.StartedByInit(9, all) != c.want {
-			t.Errorf("%s: want %t", name, c.want)
-		}
-	}
-}
-
-func TestStillEstablished(t *testing.T) {
+func TestSockets(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ name, listen, host string }{
 		{"IPv4", "127.0.0.1:0", "127.0.0.1"},
@@ -110,35 +82,37 @@ func TestStillEstablished(t *testing.T) {
 					t.Fatalf("want: %v", err)
 				}
 			}
-			var socket proc.Socket
-			await("the table has the socket", func() bool {
-				proc.TCP(os.Getpid(), func(s proc.Socket) bool {
-					if s.Local.String() == client.RemoteAddr().String() && s.Remote.String() == client.LocalAddr().String() {
-						socket = s
-					}
-					return true
-				})
-				return socket.Inode != ""
-			})
-
+			isServer := func(s proc.Socket) bool {
+				return s.Local.String() == client.RemoteAddr().String() && s.Remote.String() == client.LocalAddr().String()
+			}
 			if _, err := fmt.Fprint(client, "12345"); err != nil {
 				t.Fatal(err)
 			}
-			await("it is established, with 5 bytes unread", func() bool {
-				unread, ok := socket.StillEstablished()
-				return ok && unread == 5
-			})
-			other := socket
-			other.Inode += "0"
-			if _, ok := other.StillEstablished(); ok {
-				t.Error("another socket with the same addresses counts")
+			held, err := proc.SocketInodes(os.Getpid())
+			if err != nil {
+				t.Fatal(err)
 			}
+			var socket proc.Socket
+			for _, list := range []func() ([]proc.Socket, error){proc.TCP, proc.Connections} {
+				await("each list has the socket, with 5 bytes unread", func() bool {
+					sockets, _ := list()
+					i := slices.IndexFunc(sockets, isServer)
+					if i >= 0 {
+						socket = sockets[i]
+					}
+					return i >= 0 && held[socket.Inode] && socket.State == proc.Established && socket.Unread == 5
+				})
+			}
+			await("a lookup finds it, and it has been idle for a while", func() bool {
+				found, _ := proc.Lookup(socket.Local, socket.Remote)
+				return found.Inode == socket.Inode && found.Idle >= 20*time.Millisecond && found.Idle < rig.Patience
+			})
 			if err := client.Close(); err != nil {
 				t.Fatal(err)
 			}
 			await("it is no longer established", func() bool {
-				_, ok := socket.StillEstablished()
-				return !ok
+				found, _ := proc.Lookup(socket.Local, socket.Remote)
+				return found.State != proc.Established
 			})
 		})
 	}

@@ -5,64 +5,87 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net/netip"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // TCPState is a socket's state, as the kernel numbers it.
-type TCPState string
+type TCPState uint8
 
 // The states that matter here.
 const (
-	Established TCPState = "01"
-	SynSent     TCPState = "02"
-	Listening   TCPState = "0A"
+	Established TCPState = 1
+	SynSent     TCPState = 2
+	Listening   TCPState = 10
 )
 
-// Socket is one row of the kernel's TCP tables.
+// Socket is a TCP socket.
 type Socket struct {
-	Inode         string
+	Inode         uint32
 	State         TCPState
 	Local, Remote netip.AddrPort
 	// Unread is how many bytes wait for the process.
 	Unread int64
+	// Idle is the time since it last received data. The tables in /proc do not tell that.
+	Idle time.Duration
 }
 
-// TCP passes each socket in a process's network namespace to yield, until that
-// returns false. It reports whether the tables could be read. The kernel walks
-// all of the node's sockets for that, so Java's usual table comes first.
-func TCP(pid int, yield func(Socket) bool) (readable bool) {
-	const local, remote, state, queues, inode = 1, 2, 3, 4, 9
-	for _, table := range []string{"tcp6", "tcp"} {
-		file, err := os.Open(fmt.Sprintf("/proc/%d/net/%s", pid, table))
-		if err != nil {
-			continue // there may be no IPv6
-		}
-		defer file.Close()
-		rows := bufio.NewScanner(file)
-		for rows.Scan() {
-			if bytes.Contains(rows.Bytes(), []byte(" 06 ")) { // TIME_WAIT: no process holds it, and a build may leave thousands
-				continue
-			}
-			if f := strings.Fields(rows.Text()); len(f) > inode && !yield(Socket{f[inode], TCPState(f[state]), parseAddress(f[local]), parseAddress(f[remote]), parseUnread(f[queues])}) {
-				return true
-			}
-		}
-		if readable = rows.Err() == nil; !readable {
-			return false
-		}
+// TCP lists the sockets of this network namespace, from the tables in /proc.
+// The kernel walks all of the node's sockets for that.
+func TCP() ([]Socket, error) {
+	sockets, err := readTable("tcp")
+	if err != nil {
+		return nil, err
 	}
-	return readable
+	more, err := readTable("tcp6")
+	if errors.Is(err, fs.ErrNotExist) { // there is no IPv6
+		return sockets, nil
+	}
+	return append(sockets, more...), err
 }
 
-func parseUnread(queues string) int64 {
-	_, received, _ := strings.Cut(queues, ":")
-	unread, _ := strconv.ParseInt(received, 16, 64)
-	return unread
+func readTable(name string) ([]Socket, error) {
+	const local, remote, state, queues, inode = 1, 2, 3, 4, 9
+	file, err := os.Open("/proc/self/net/" + name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var sockets []Socket
+	rows := bufio.NewScanner(file)
+	for rows.Scan() {
+		// No process holds a socket in TIME_WAIT, and a build may leave thousands.
+		if bytes.Contains(rows.Bytes(), []byte(" 06 ")) {
+			continue
+		}
+		fields := strings.Fields(rows.Text())
+		if len(fields) <= inode {
+			continue
+		}
+		stateNumber, _ := strconv.ParseUint(fields[state], 16, 8)
+		_, received, _ := strings.Cut(fields[queues], ":")
+		unread, _ := strconv.ParseInt(received, 16, 64)
+		sockets = append(sockets, Socket{
+			Inode:  parseInode(fields[inode]),
+			State:  TCPState(stateNumber),
+			Local:  parseAddress(fields[local]),
+			Remote: parseAddress(fields[remote]),
+			Unread: unread,
+		})
+	}
+	return sockets, rows.Err()
+}
+
+func parseInode(digits string) uint32 {
+	inode, _ := strconv.ParseUint(digits, 10, 32)
+	return uint32(inode)
 }
 
 // parseAddress reads HEX:PORT, where the address is in 32-bit words of the machine's byte order.
@@ -77,31 +100,36 @@ func parseAddress(field string) netip.AddrPort {
 	return netip.AddrPortFrom(address.Unmap(), uint16(number))
 }
 
-// SocketInodes returns the sockets that a process holds. Another user's process shows none.
-func SocketInodes(pid int) map[string]bool {
-	dir, inodes := fmt.Sprintf("/proc/%d/fd/", pid), map[string]bool{}
-	entries, _ := os.ReadDir(dir)
+// SocketInodes returns the sockets that a process holds. One that has exited holds none.
+func SocketInodes(pid int) (map[uint32]bool, error) {
+	dir := fmt.Sprintf("/proc/%d/fd/", pid)
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	inodes := map[uint32]bool{}
 	for _, entry := range entries {
-		target, _ := os.Readlink(dir + entry.Name())
+		target, err := os.Readlink(dir + entry.Name())
+		if errors.Is(err, fs.ErrPermission) {
+			return nil, err
+		}
 		if inode, ok := strings.CutPrefix(target, "socket:["); ok {
-			inodes[strings.TrimSuffix(inode, "]")] = true
+			inodes[parseInode(strings.TrimSuffix(inode, "]"))] = true
 		}
 	}
-	return inodes
+	return inodes, nil
 }
 
 // Listens returns a test for whether a process holds the socket that listens on
 // a loopback address. If several sockets share the port, it must hold them all.
 func Listens(address netip.AddrPort) func(pid int) bool {
-	var listeners []string
-	TCP(os.Getpid(), func(s Socket) bool {
-		if s.State == Listening && s.Local.Port() == address.Port() {
-			listeners = append(listeners, s.Inode)
-		}
-		return true
+	sockets, _ := TCP() // without them, no process passes
+	listeners := slices.DeleteFunc(sockets, func(s Socket) bool {
+		return s.State != Listening || s.Local.Port() != address.Port()
 	})
 	return func(pid int) bool {
-		held := SocketInodes(pid)
-		return address.Addr().IsLoopback() && len(listeners) > 0 && !slices.ContainsFunc(listeners, func(inode string) bool { return !held[inode] })
+		held, _ := SocketInodes(pid)
+		missing := func(s Socket) bool { return !held[s.Inode] }
+		return address.Addr().IsLoopback() && len(listeners) > 0 && !slices.ContainsFunc(listeners, missing)
 	}
 }

@@ -1,0 +1,57 @@
+package loop
+
+import (
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/supervise"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
+)
+
+// Config is all that a launcher knows when it starts.
+type Config struct {
+	Role record.Role
+	// ID names this launcher's state file.
+	ID       string
+	Position policy.Position
+	// These are empty if they are not known.
+	Container, PodName, PodNamespace string
+	HasToken                         bool
+	HasStateDir                      bool
+	// Invalid is set if a setting has a bad value.
+	Invalid cause.Cause
+
+	// Explicit has the choices that the user has set. Effective adds the defaults.
+	Explicit, Effective policy.Choices
+	ShutdownTimeout     time.Duration
+	// RequestBackoff gives the pauses between requests to the API server.
+	RequestBackoff timer.Backoff
+
+	Agent   AgentConfig
+	Sidecar SidecarConfig
+}
+
+// AgentConfig has the settings that only an agent needs. A zero duration is no limit.
+type AgentConfig struct {
+	// Name is the agent's name, unless that is in a file.
+	Name         string
+	Limits       supervise.Limits
+	StartTimeout time.Duration
+	// DrainTimeout is zero if the agent does not drain.
+	DrainTimeout time.Duration
+	// EventAfter is how long a failure lasts before it gets an Event.
+	EventAfter time.Duration
+	Backoff    timer.Backoff
+}
+
+// SidecarConfig has the settings that only a sidecar needs.
+type SidecarConfig struct {
+	HasCommand bool
+	// Command is the name of its program.
+	Command string
+	// WakeUp is set for a sidecar that stands in for sleep.
+	WakeUp      timer.Timer
+	DeleteDelay time.Duration
+}

@@ -1,0 +1,68 @@
+package loop
+
+import (
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/effect"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/shutdown"
+)
+
+func (l *Loop) beginShutdown(now time.Time, ending shutdown.Ending) {
+	l.state = shuttingDown
+	l.shutdown = shutdown.New(now, shutdown.Config{
+		Timeout:      l.config.ShutdownTimeout,
+		PodName:      l.config.PodName,
+		PodNamespace: l.config.PodNamespace,
+		Backoff:      l.config.RequestBackoff,
+		Situation:    l.situation,
+		PodDeadline:  l.drain.PodDeadline,
+		CommandRuns:  l.commandRuns,
+		Out:          l.out,
+		Peers:        l.peers,
+		Poster:       l.poster,
+	}, ending)
+}
+
+func (l *Loop) commandRuns() bool {
+	sidecar, ok := l.role.(*sidecarRole)
+	return ok && sidecar.commandRuns()
+}
+
+func (l *Loop) exit(now time.Time) {
+	l.state = exited
+	exit := effect.Exit{Code: l.shutdown.ExitCode(), Cause: l.shutdown.Ending().Cause, Record: l.record()}
+	if l.config.Role == record.Cleanup {
+		exit.Code = l.cleanupExitCode()
+	}
+	if agent, ok := l.role.(*agentRole); ok && !l.notEntrypoint {
+		exit.Summary = l.summary(now, agent)
+	}
+	l.out.Add(exit)
+}
+
+func (l *Loop) cleanupExitCode() int {
+	result := l.shutdown.Result()
+	switch {
+	case l.signal != 0:
+		return cause.Signalled(l.signal).ExitCode()
+	case result.HooksFailed > 0 || result.RemovalFailed || result.Abandoned:
+		return 1
+	}
+	return 0
+}
+
+func (l *Loop) summary(now time.Time, agent *agentRole) *effect.Summary {
+	summary := agent.summary()
+	summary.BuildURL = l.buildURL
+	summary.Shutdown = now.Sub(l.shutdown.Began())
+	summary.LastFailure = l.shutdown.Ending().LastFailure.Reason
+	summary.OOMKills = l.usage.OOMKills()
+	summary.HooksFailed = l.shutdown.Result().HooksFailed
+	summary.NodesRemoved = l.shutdown.Result().NodesRemoved
+	if agent.drained() {
+		summary.Drain = new(l.shutdown.Began().Sub(l.drain.SignalledAt()))
+	}
+	return &summary
+}

@@ -1,0 +1,279 @@
+// Package loop is the event loop of a launcher. It owns all of the launcher's state.
+//
+// The loop passes each event to a few small machines, and returns the effects that they ask for.
+// It does no I/O and reads no clock. So the simulation runs the very code that a pod runs.
+package loop
+
+import (
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/drain"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/effect"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/failures"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/peers"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/shutdown"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/usage"
+)
+
+// These are the intervals at which a launcher reads the others' records after a signal.
+const (
+	// urgentInterval is for the moments in which the pod's launchers wait for each other.
+	urgentInterval = 5 * time.Millisecond
+	drainInterval  = 250 * time.Millisecond
+)
+
+// state is the launcher's main state.
+type state string
+
+const (
+	// locating finds out whether this launcher is its container's main process.
+	locating     state = "locating"
+	working      state = "working"
+	shuttingDown state = "shutting down"
+	// finishing reads the cgroup a last time, for the summary.
+	finishing state = "finishing"
+	exited    state = "exited"
+)
+
+// role is what a launcher does until its shutdown.
+type role interface {
+	// handle takes an event. It also gets those that come during the shutdown.
+	handle(now time.Time, e event.Event)
+	// step does what is due.
+	step(now time.Time)
+	deadline() timer.Timer
+	// ending returns why the launcher must shut down, once it must.
+	ending() (shutdown.Ending, bool)
+	// interval returns how old the view of the peers may get.
+	interval(now time.Time) time.Duration
+	// describe fills in the role's part of the record.
+	describe(r *record.Record)
+}
+
+// Loop is one launcher.
+type Loop struct {
+	config Config
+	out    *effect.Queue
+	state  state
+	// signal is the first signal, or 0.
+	signal        cause.Signal
+	notEntrypoint bool
+	// firstView is the reading that the state locating waits for.
+	firstView peers.Ticket
+	// interval is how old the view of the peers may get. It is chosen anew after each reading.
+	interval time.Duration
+
+	role     role
+	peers    *peers.Machine
+	poster   *failures.Poster
+	drain    *drain.Machine
+	poller   *drain.Poller
+	usage    *usage.Machine
+	shutdown *shutdown.Machine
+
+	beganAt  time.Time
+	buildURL string
+}
+
+// New returns a launcher that has just started. Its first event must be a Tick.
+func New(now time.Time, config Config) *Loop {
+	out := &effect.Queue{}
+	l := &Loop{
+		config:   config,
+		out:      out,
+		state:    locating,
+		interval: peers.IdleInterval,
+		peers:    peers.New(now, out, config.ID),
+		poster:   failures.NewPoster(out),
+		drain:    drain.New(),
+		poller:   drain.NewPoller(out),
+		usage:    usage.New(now, out, config.PodName),
+		beganAt:  now,
+	}
+	if config.Position.NeedsPeers(config.Role) {
+		l.firstView = l.peers.Refresh()
+	}
+	return l
+}
+
+// Handle takes an event, and returns what to do about it.
+func (l *Loop) Handle(now time.Time, e event.Event) []effect.Effect {
+	if l.state == exited {
+		return nil
+	}
+	l.peers.CheckForStall(now)
+	l.handleShared(now, e)
+	if l.state == locating && (l.peers.Settled(l.firstView) || l.signal != 0) {
+		l.beginWork(now)
+	}
+	if l.role != nil {
+		l.role.handle(now, e)
+	}
+	if l.shutdown != nil {
+		l.shutdown.Handle(now, e)
+	}
+	l.step(now, e)
+	return l.out.Flush()
+}
+
+// handleShared takes the events that mean the same in every role.
+func (l *Loop) handleShared(now time.Time, e event.Event) {
+	switch e := e.(type) {
+	case event.Signalled:
+		if l.signal == 0 {
+			l.signal = e.Signal
+			l.drain.OnSignal(now)
+		}
+	case event.StateSynced:
+		l.peers.OnSynced(now, e)
+		for _, peer := range l.peers.View() {
+			l.drain.Record(now, peer.Deletion)
+		}
+	case event.DeletionStatusRead:
+		l.sawPod(e.Pod)
+		l.poller.OnAnswer(now, e)
+		l.drain.Record(now, l.poller.Status())
+	case event.PodRead:
+		l.sawPod(e.Pod)
+	case event.EventPosted:
+		l.poster.OnPosted(e)
+	case event.CgroupRead:
+		l.usage.OnRead(now, e)
+	}
+}
+
+func (l *Loop) sawPod(pod *policy.Pod) {
+	if pod != nil {
+		l.buildURL = pod.Metadata.Annotations["buildUrl"]
+	}
+}
+
+func (l *Loop) beginWork(now time.Time) {
+	l.state = working
+	if l.config.Role == record.Cleanup {
+		l.role = &cleanupRole{Loop: l}
+		return
+	}
+	if why := policy.NotEntrypoint(l.config.Role, l.config.Position, l.peers.View()); why != "" {
+		l.notEntrypoint = true
+		l.out.Log(effect.Warn, why+", so this one will run no hook, remove no cluster and delete nothing")
+	}
+	if l.config.Role == record.Agent {
+		l.role = newAgentRole(now, l)
+	} else {
+		l.role = newSidecarRole(now, l)
+	}
+}
+
+// step lets each machine do what is due. One event can take the launcher through several states.
+func (l *Loop) step(now time.Time, e event.Event) {
+	if l.state == working {
+		l.role.step(now)
+		if ending, over := l.role.ending(); over {
+			l.beginShutdown(now, ending)
+		}
+	}
+	if l.state == shuttingDown {
+		l.shutdown.Step(now)
+		if l.shutdown.State() == shutdown.Done {
+			l.state = finishing
+			l.usage.ReadLast(now)
+		}
+	}
+	l.usage.Step(now)
+	if l.state == finishing && l.usage.Finished() {
+		l.exit(now)
+		return
+	}
+
+	l.peers.Update(l.record())
+	// Between two readings the interval only shrinks, so that no event moves the next one back.
+	if _, justRead := e.(event.StateSynced); justRead {
+		l.interval = peers.IdleInterval
+	}
+	l.interval = min(l.interval, l.wantedInterval(now))
+	l.peers.Step(now, l.interval)
+}
+
+func (l *Loop) wantedInterval(now time.Time) time.Duration {
+	switch {
+	case l.state == shuttingDown && l.shutdown.WaitsForPeers():
+		return urgentInterval
+	case l.state != working:
+		return peers.IdleInterval
+	case l.drain.State() == drain.Asking:
+		return urgentInterval
+	case l.drain.State() == drain.Draining:
+		return drainInterval
+	}
+	return l.role.interval(now)
+}
+
+// Deadline returns when the loop next needs a Tick.
+func (l *Loop) Deadline() timer.Timer {
+	next := timer.Earliest(l.peers.Deadline(l.interval), l.usage.Deadline())
+	switch l.state {
+	case working:
+		return timer.Earliest(next, l.role.deadline(), l.drain.Deadline(), l.poller.Deadline())
+	case shuttingDown:
+		return timer.Earliest(next, l.shutdown.Deadline())
+	case exited:
+		return timer.Never()
+	default:
+		return next
+	}
+}
+
+// pollPodStatus finds out why SIGTERM has come, unless another launcher does.
+func (l *Loop) pollPodStatus(now time.Time) {
+	if l.config.HasToken {
+		l.poller.Poll(now, record.Peer{Role: l.config.Role, ID: l.peers.ID()}, l.peers.View())
+	}
+}
+
+// situation describes this launcher and its peers to the policy.
+func (l *Loop) situation() policy.Situation {
+	s := policy.Situation{
+		Role:          l.config.Role,
+		ID:            l.peers.ID(),
+		NotEntrypoint: l.notEntrypoint,
+		Container:     l.config.Container,
+		Explicit:      l.config.Explicit,
+		Effective:     l.config.Effective,
+		Signalled:     l.signal != 0,
+		Peers:         l.peers.View(),
+		PeersUnknown:  !l.peers.Known(),
+	}
+	if sidecar, ok := l.role.(*sidecarRole); ok {
+		s.Tracker = sidecar.tracker()
+	}
+	return s
+}
+
+// record returns what this launcher tells the others.
+func (l *Loop) record() record.Record {
+	r := record.Record{
+		Phase:       record.Running,
+		HasToken:    l.config.HasToken,
+		Container:   l.config.Container,
+		MemoryLimit: l.usage.MemoryLimit(),
+		Draining:    l.drain.Active(),
+		Deletion:    l.poller.Status(),
+		PolledAt:    l.poller.PolledAt(),
+	}
+	if l.role != nil {
+		l.role.describe(&r)
+	}
+	if l.shutdown != nil {
+		r.Phase = l.shutdown.Phase()
+		r.Verdict = l.shutdown.Ending().Cause
+		r.LastFailure = l.shutdown.Ending().LastFailure
+		r.Holding = l.shutdown.State() == shutdown.Holding
+	}
+	return r
+}

@@ -1,0 +1,47 @@
+package loop
+
+import (
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/drain"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/effect"
+)
+
+// uptime adds up the time for which an agent is connected.
+type uptime struct {
+	connected bool
+	updatedAt time.Time
+	total     time.Duration
+	// firstAt is nil until the first connection.
+	firstAt *time.Time
+}
+
+func (u *uptime) update(now time.Time, connected bool) {
+	if u.connected {
+		u.total += now.Sub(u.updatedAt)
+	}
+	if connected && u.firstAt == nil {
+		u.firstAt = new(now)
+	}
+	u.connected = connected
+	u.updatedAt = now
+}
+
+func (a *agentRole) drained() bool {
+	return a.drain.State() == drain.Draining
+}
+
+// summary returns the part of the summary that is about the agent's life.
+func (a *agentRole) summary() effect.Summary {
+	summary := effect.Summary{Agent: a.options.Name, Connected: a.uptime.total}
+	if a.uptime.firstAt != nil {
+		summary.UntilConnected = new(a.uptime.firstAt.Sub(a.beganAt))
+	}
+	if a.supervisor != nil {
+		stats := a.supervisor.Stats()
+		summary.Attempts = stats.Attempts
+		summary.Reconnects = max(stats.Connections-1, 0)
+		summary.Restarts = stats.Restarts
+	}
+	return summary
+}

@@ -1,0 +1,144 @@
+package supervise
+
+import (
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
+)
+
+// controllerState is what the latest failure has shown of the controller.
+type controllerState string
+
+const (
+	notObserved    controllerState = "not observed"
+	controllerUp   controllerState = "up"
+	controllerDown controllerState = "down"
+)
+
+// clocks measure the time until the next connection, from the start or from a lost connection.
+type clocks struct {
+	began time.Time
+	// reconnecting is set if there was a connection before.
+	reconnecting bool
+	// These are the limits that apply. Zero is no limit.
+	connect, outage, reconnect, refusal time.Duration
+
+	attempts int
+	repairs  int
+	latest   cause.Cause
+
+	// The time between two like observations counts as up or as down.
+	// If they differ, nobody knows when the change came, so neither clock runs.
+	controller controllerState
+	observedAt time.Time
+	up, down   time.Duration
+	// refusalLimit is set during an unbroken run of refusals.
+	refusalLimit timer.Timer
+}
+
+func firstConnection(now time.Time, limits Limits) clocks {
+	return clocks{
+		began:      now,
+		connect:    limits.Connect,
+		outage:     limits.Outage,
+		refusal:    limits.Refusal,
+		controller: notObserved,
+		observedAt: now,
+	}
+}
+
+func reconnection(now time.Time, limits Limits, limit time.Duration) clocks {
+	return clocks{
+		began:        now,
+		reconnecting: true,
+		reconnect:    limit,
+		refusal:      limits.RefusalConnected,
+		controller:   notObserved,
+		observedAt:   now,
+	}
+}
+
+// fail records a failed attempt.
+func (k *clocks) fail(at time.Time, c cause.Cause) {
+	k.observe(at, c.Outage)
+	k.attempts++
+	k.latest = c
+	if !c.Refused() {
+		k.refusalLimit = timer.Never()
+	} else if !k.refusalLimit.IsSet() {
+		k.refusalLimit = limitAfter(at, k.refusal)
+	}
+}
+
+// observe moves the clocks up to an observation of the controller.
+func (k *clocks) observe(at time.Time, down bool) {
+	observed, clock := controllerUp, &k.up
+	if down {
+		observed, clock = controllerDown, &k.down
+	}
+	elapsed := max(at.Sub(k.observedAt), 0)
+	if k.controller == observed || k.controller == notObserved {
+		*clock += elapsed
+	}
+	k.controller = observed
+	k.observedAt = k.observedAt.Add(elapsed)
+}
+
+// limitAfter returns when a limit that runs from a time has passed.
+func limitAfter(from time.Time, limit time.Duration) timer.Timer {
+	if limit == 0 {
+		return timer.Never()
+	}
+	return timer.At(from.Add(limit))
+}
+
+// connectLimit returns when the connect limit passes if nothing changes. It stands still during an outage.
+func (k *clocks) connectLimit() timer.Timer {
+	if k.controller == controllerDown {
+		return timer.Never()
+	}
+	return limitAfter(k.observedAt.Add(-k.up), k.connect)
+}
+
+func (k *clocks) reconnectLimit() timer.Timer {
+	return limitAfter(k.began, k.reconnect)
+}
+
+// nextLimit returns when the first of the limits passes if nothing changes.
+func (k *clocks) nextLimit() timer.Timer {
+	next := timer.Earliest(k.reconnectLimit(), k.connectLimit())
+	if k.connect > 0 && k.up >= k.connect {
+		return timer.At(k.observedAt)
+	}
+	if k.controller == controllerDown {
+		next = timer.Earliest(next, limitAfter(k.observedAt.Add(-k.down), k.outage))
+	}
+	if k.connect > 0 && k.outage > 0 {
+		// However the time of a flapping controller is divided, one of the two limits has passed by then.
+		next = timer.Earliest(next, limitAfter(k.began, k.connect+k.outage))
+	}
+	return next
+}
+
+// expired reports whether a limit had passed at the last observation.
+func (k *clocks) expired() bool {
+	return k.nextLimit().Due(k.observedAt)
+}
+
+// refusalExpired reports whether refusals have spanned their limit.
+func (k *clocks) refusalExpired() bool {
+	return k.refusalLimit.Due(k.observedAt)
+}
+
+// nameLimit adds the setting that limits the wait to the hint for a controller that is not ready.
+func (k *clocks) nameLimit(c cause.Cause) cause.Cause {
+	switch {
+	case c.Reason != cause.ControllerUnavailable:
+	case k.outage > 0:
+		c.Hint += "; to wait longer, raise LAUNCHER_OUTAGE_TIMEOUT"
+	case k.reconnect > 0:
+		c.Hint += "; to wait longer, raise LAUNCHER_RECONNECT_TIMEOUT"
+	}
+	return c
+}

@@ -1,0 +1,158 @@
+package supervise
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/effect"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
+)
+
+const (
+	// A JVM that dies later than this has not died of the launcher's own options.
+	tuningSuspicion = 10 * time.Second
+	// The sockets of a JVM that is killed close a moment before its exit is known.
+	dyingTime = 3 * time.Second
+)
+
+// onExit takes the exit of a JVM that the machine has not stopped.
+func (m *Machine) onExit(e event.JVMExited) {
+	j := &m.jvm
+	switch {
+	case j.mayDieOfTuning && e.Cause.Status != 0 && m.now.Sub(j.startedAt) < tuningSuspicion:
+		m.restartWithoutTuning()
+	case m.killedByBuild(e):
+		m.restartOrEnd(e.Cause, max(m.limits.MaxRestarts, m.limits.KillRestarts))
+	default:
+		j.exit = e.Cause
+		m.resume()
+	}
+}
+
+func (m *Machine) restartWithoutTuning() {
+	m.out.Add(effect.Log{
+		Level:   effect.Warn,
+		Message: "the JVM died at once with the start-up archive, so it starts without",
+		Hint:    "run jnlp-launcher warm again in the image's build",
+	})
+	stopOnFailure := m.jvm.stopOnFailure
+	m.tuning = false
+	m.startJVM(m.jvm.preflight)
+	m.jvm.stopOnFailure = stopOnFailure
+}
+
+// killedByBuild recognises a build's pkill -9 java. That cannot kill the stock agent, which is PID 1.
+func (m *Machine) killedByBuild(e event.JVMExited) bool {
+	j := &m.jvm
+	if e.Cause.Status != cause.SIGKILL.ExitCode() || !e.NoOOMKill || m.Dismissed() {
+		return false
+	}
+	return j.connection.Up() || j.lost() && m.now.Sub(j.connection.DisconnectedAt()) < dyingTime
+}
+
+// classifyExit judges the JVM's exit. Its code says little, because a usage error is 0 too.
+func (m *Machine) classifyExit() {
+	j := &m.jvm
+	code := j.exit.Status
+	last := j.attempt.last
+	switch {
+	case m.Dismissed() || j.intent == dismissed && code == 0:
+		m.end(Dismissal())
+	case j.exitedByItself() && last.Permanent():
+		m.end(last)
+	case !j.logReadable:
+		m.classifySilentExit()
+	case code == 0 && m.options.NoReconnect && !j.neverConnected() && !last.Failed():
+		m.end(plainExit())
+	case j.exitedByItself() && (j.intent == bailedOut || m.options.NoReconnect && last.Failed()):
+		m.giveUp(cmp.Or(m.clocks.latest, cause.Cause{
+			Reason:  cause.Unreachable,
+			Message: "the connection was lost, and -noReconnectAfter ran out before the agent tried again",
+			Hint:    "raise -noReconnectAfter in REMOTING_OPTS: the agent sleeps 10s before its first attempt",
+		}))
+	case j.exitedByItself() && last.Failed():
+		// Older agents exit where newer ones retry.
+		m.restart()
+	default:
+		m.restartOrEnd(j.exit, m.limits.MaxRestarts)
+	}
+}
+
+// classifySilentExit is for a JVM that has never got as far as the agent's log, or has its log turned off.
+func (m *Machine) classifySilentExit() {
+	j := &m.jvm
+	last := j.attempt.last
+	switch {
+	case j.exitedByItself() && last.Reason == cause.IncompatibleAgent:
+		m.end(last)
+	case j.exitedByItself() && last.Reason == cause.AgentCrashed:
+		// It has lacked PIDs or memory.
+		m.onStartFailed(last)
+	case j.exit.Status == 0:
+		m.end(plainExit())
+	default:
+		m.end(j.exit)
+	}
+}
+
+// exitedByItself reports whether the exit code is one that Java or the agent gives to an error.
+func (j *jvm) exitedByItself() bool {
+	switch j.exit.Status {
+	case 0, 1, 255:
+		return true
+	case cause.SIGABRT.ExitCode():
+		return !j.logReadable
+	}
+	return false
+}
+
+func plainExit() cause.Cause {
+	return cause.Cause{Reason: cause.Finished, Message: "the agent has exited"}
+}
+
+// onStopped takes the exit of a JVM that the machine has stopped.
+func (m *Machine) onStopped(exit cause.Cause) {
+	j := &m.jvm
+	switch {
+	case !j.stopCause.Failed():
+		m.pause()
+	case j.intent == dismissed:
+		m.end(Dismissal())
+	default:
+		j.stopCause.Status = exit.Status
+		m.restartOrEnd(j.stopCause, m.limits.MaxRestarts)
+	}
+}
+
+func (m *Machine) restartOrEnd(crash cause.Cause, maxRestarts int) {
+	if m.stats.Restarts >= maxRestarts {
+		m.end(crash)
+		return
+	}
+	m.stats.Restarts++
+	m.report(crash)
+	m.restart()
+}
+
+func (m *Machine) restart() {
+	if m.jvm.connection.Up() {
+		m.out.Log(effect.Warn, "the connection is lost")
+		m.startReconnecting()
+	}
+	m.pause()
+}
+
+// onStartFailed takes a JVM that could not start. Unless that is for good, it counts as a failed attempt.
+func (m *Machine) onStartFailed(c cause.Cause) {
+	m.count(m.now, c)
+	switch {
+	case c.Permanent():
+		m.end(c)
+	case m.clocks.expired():
+		m.giveUp(c)
+	default:
+		m.report(c)
+		m.pause()
+	}
+}

@@ -1,0 +1,242 @@
+// Package supervise decides when to start Java, when to stop it, and when to give up.
+package supervise
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/effect"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/failures"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
+)
+
+// State is what the machine is doing about the JVM.
+type State string
+
+// The states. docs/architecture.md has a diagram.
+const (
+	// Pausing is the backoff before the next preflight.
+	Pausing  State = "pausing"
+	Checking State = "checking"
+	// Repairing fetches the controller's jar, before any JVM runs.
+	Repairing State = "repairing"
+	// Running means that a JVM lives, or that it has exited and its last failure is still being looked into.
+	Running  State = "running"
+	Stopping State = "stopping"
+	Ended    State = "ended"
+)
+
+// Limits are the user's settings. A zero duration is no limit.
+type Limits struct {
+	Connect time.Duration
+	Outage  time.Duration
+	// Refusal holds until the first connection, and RefusalConnected after it.
+	Refusal          time.Duration
+	RefusalConnected time.Duration
+
+	MaxRestarts int
+	// KillRestarts is for a connected JVM that dies of SIGKILL, and not for lack of memory.
+	KillRestarts int
+	// FetchJar allows the download of the controller's jar.
+	FetchJar bool
+}
+
+// Stats counts what has happened so far.
+type Stats struct {
+	// Attempts counts those that have failed, and the Connections.
+	Attempts    int
+	Connections int
+	Restarts    int
+}
+
+// Machine follows one agent from its first preflight to its verdict.
+type Machine struct {
+	limits   Limits
+	options  event.AgentOptions
+	backoff  timer.Backoff
+	out      *effect.Queue
+	failures *failures.Reporter
+
+	state State
+	// now is the time of the event that is being handled.
+	now     time.Time
+	verdict cause.Cause
+
+	jvm    jvm
+	clocks clocks
+	flaps  flaps
+	repair repair
+	stats  Stats
+
+	// checkID is that of the latest check. The results of earlier ones are dropped.
+	checkID int
+	// checkAt is when the next preflight begins, or when the one under way began.
+	checkAt time.Time
+	// startDespitePreflight is set while preflight fails.
+	startDespitePreflight timer.Timer
+	// stalls counts the JVMs in a row that were stopped because an attempt had no outcome.
+	stalls int
+	// tuning is cleared if a JVM may have died of the launcher's own options.
+	tuning bool
+}
+
+// Config has what a machine needs.
+type Config struct {
+	Limits  Limits
+	Options event.AgentOptions
+	Backoff timer.Backoff
+}
+
+// New returns a machine whose limits run from now.
+func New(now time.Time, config Config, out *effect.Queue, reporter *failures.Reporter) *Machine {
+	return &Machine{
+		limits:   config.Limits,
+		options:  config.Options,
+		backoff:  config.Backoff,
+		out:      out,
+		failures: reporter,
+		state:    Pausing,
+		now:      now,
+		jvm:      newJVM(now, out),
+		clocks:   firstConnection(now, config.Limits),
+		repair:   repair{state: notRepairing},
+		checkAt:  now,
+		tuning:   true,
+	}
+}
+
+// State returns the state.
+func (m *Machine) State() State {
+	return m.state
+}
+
+// Verdict returns why the agent has ended, once the state is Ended.
+func (m *Machine) Verdict() cause.Cause {
+	return m.verdict
+}
+
+// Stats returns the counts.
+func (m *Machine) Stats() Stats {
+	return m.stats
+}
+
+// Link returns the state of the agent's connection.
+func (m *Machine) Link() record.Link {
+	switch {
+	case m.jvm.connection.Up():
+		return record.Connected
+	case m.clocks.reconnecting:
+		return record.Reconnecting
+	}
+	return record.Connecting
+}
+
+// Handle takes an event.
+func (m *Machine) Handle(now time.Time, e event.Event) {
+	m.now = now
+	switch e := e.(type) {
+	case event.Checked:
+		m.onChecked(e)
+	case event.Repaired:
+		m.onRepaired(e.Cause)
+	case event.JVMStarted:
+		m.jvm.mayDieOfTuning = e.Tuned
+	case event.JVMStartFailed:
+		m.onStartFailed(e.Cause)
+	case event.Logged:
+		if m.state == Running {
+			m.onLogged(e)
+		}
+	case event.SocketsRead:
+		if m.state == Running {
+			m.observe(e.Sockets)
+		}
+	case event.JVMExited:
+		if m.state == Running {
+			m.onExit(e)
+		} else if m.state == Stopping {
+			m.onStopped(e.Cause)
+		}
+	}
+}
+
+func (m *Machine) onChecked(e event.Checked) {
+	if e.ID != m.checkID {
+		return
+	}
+	switch m.state {
+	case Checking:
+		m.onPreflight(e.Cause)
+	case Running:
+		m.onCheckedWhileRunning(e.Cause)
+	default:
+	}
+}
+
+// Deadline returns when Step is next needed.
+func (m *Machine) Deadline() timer.Timer {
+	switch m.state {
+	case Pausing:
+		return timer.At(m.checkAt)
+	case Checking, Repairing:
+		return m.lastStart()
+	case Running:
+		return timer.Earliest(m.jvm.connection.Deadline(), m.stuckAt(), m.attemptCheckAt())
+	default:
+		return timer.Never()
+	}
+}
+
+// Step does what is due.
+func (m *Machine) Step(now time.Time) {
+	m.now = now
+	if !m.Deadline().Due(now) {
+		return
+	}
+	switch m.state {
+	case Pausing:
+		m.check()
+	case Checking, Repairing:
+		m.checkID++ // the check under way is of no more use
+		m.startDespite(m.failures.Last())
+	case Running:
+		m.jvm.connection.Step(now)
+		if m.stuckAt().Due(now) {
+			m.stopStuck()
+		} else if m.attemptCheckAt().Due(now) {
+			m.checkAttempt()
+		}
+	default:
+	}
+}
+
+// count records a failed attempt.
+func (m *Machine) count(at time.Time, c cause.Cause) {
+	m.stats.Attempts++
+	m.clocks.fail(at, c)
+	m.flaps.failed(c)
+}
+
+func (m *Machine) report(c cause.Cause) {
+	m.failures.Report(m.now, m.clocks.nameLimit(c))
+}
+
+func (m *Machine) stop() {
+	m.state = Stopping
+	m.out.Add(effect.StopJVM{})
+}
+
+func (m *Machine) end(c cause.Cause) {
+	m.state = Ended
+	m.verdict = c
+}
+
+func (m *Machine) giveUp(c cause.Cause) {
+	attempts := text.Count(max(m.clocks.attempts, 1), "attempt")
+	c.Message += fmt.Sprintf("; gave up after %.0fs and %s", m.now.Sub(m.clocks.began).Seconds(), attempts)
+	m.end(m.clocks.nameLimit(c))
+}

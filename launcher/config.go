@@ -1,0 +1,96 @@
+package launcher
+
+import (
+	"math/rand/v2"
+	"os"
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/loop"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/supervise"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/retry"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
+)
+
+const (
+	// A failure gets an Event after eventAfter and up to eventJitter more.
+	// So a fleet in an outage does not post all at once.
+	eventAfter  = 20 * time.Second
+	eventJitter = 10 * time.Second
+	// killRestarts is how often a JVM that a build has killed is started again by default.
+	killRestarts = 3
+)
+
+// loopConfig returns what the event loop needs to know in any role.
+func (s *services) loopConfig() loop.Config {
+	settings := &s.settings
+	c := loop.Config{
+		Role:         s.role,
+		ID:           s.member.ID(),
+		Position:     s.position,
+		Container:    s.container,
+		PodName:      s.pod.Name,
+		PodNamespace: s.pod.Namespace,
+		HasToken:     s.clientErr == nil,
+		HasStateDir:  settings.StateDir != "",
+		Invalid:      cause.Invalid(s.problems...),
+		Effective: policy.Choices{
+			SelfDelete:  settings.SelfDelete,
+			KindCleanup: settings.KindCleanup,
+			Hold:        time.Duration(settings.HoldOnFailure),
+		},
+		ShutdownTimeout: time.Duration(settings.ShutdownTimeout),
+		RequestBackoff:  retry.Backoff(200*time.Millisecond, 2*time.Second),
+	}
+	if settings.Given("LAUNCHER_SELF_DELETE") {
+		c.Explicit.SelfDelete = settings.SelfDelete
+	}
+	if settings.Given("LAUNCHER_KIND_CLEANUP") {
+		c.Explicit.KindCleanup = settings.KindCleanup
+	}
+	return c
+}
+
+func (r *runner) agentConfig() loop.AgentConfig {
+	settings := &r.settings
+	limits := supervise.Limits{
+		Connect:     time.Duration(settings.ConnectTimeout),
+		Outage:      time.Duration(settings.OutageTimeout),
+		MaxRestarts: int(settings.MaxRestarts),
+		FetchJar:    bool(settings.FetchJar),
+	}
+	limits.Refusal, limits.RefusalConnected = settings.Refusal()
+	if !settings.Given("LAUNCHER_MAX_RESTARTS") {
+		limits.KillRestarts = killRestarts
+	}
+	return loop.AgentConfig{
+		Name:         r.agent.Name.Value,
+		Limits:       limits,
+		StartTimeout: time.Duration(settings.StartTimeout),
+		DrainTimeout: time.Duration(settings.DrainTimeout),
+		EventAfter:   eventAfter + rand.N(eventJitter),
+		Backoff:      retry.Backoff(time.Duration(settings.BackoffInitial), time.Duration(settings.BackoffMax)),
+	}
+}
+
+// findPosition reads where this process stands among those of its container.
+func findPosition(env config.Env) policy.Position {
+	position := policy.Position{PID: os.Getpid()}
+	if position.PID == 1 {
+		return position
+	}
+	position.OwnContainer = proc.OwnContainer()
+	position.InBuild = env["JENKINS_NODE_COOKIE"] != "" || env["JENKINS_SERVER_COOKIE"] != ""
+	for _, p := range proc.All() {
+		position.Processes = append(position.Processes, policy.Process{
+			PID:        p.PID,
+			Parent:     p.Parent,
+			Session:    p.Session,
+			IsJava:     p.IsJava(),
+			IsLauncher: p.IsLauncher(),
+		})
+	}
+	return position
+}

@@ -1,0 +1,315 @@
+package simulation
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/effect"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/loop"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/setting"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
+)
+
+const shutdownTimeout = 25 * time.Second
+
+// launcher is one container. It has the production loop, and imitates the effects that any role has.
+type launcher struct {
+	*pod
+	config   loop.Config
+	loop     *loop.Loop
+	deadline timer.Timer
+	// java imitates the effects of an agent. It is nil in a sidecar.
+	java *java
+
+	entrypoint               bool
+	alive, signalled, killed bool
+	commandRuns              bool
+	file                     *file
+	// seenAt is when its first file appeared.
+	seenAt time.Duration
+
+	// end is the cause of its shutdown, which began at endedAt.
+	end     cause.Cause
+	endedAt time.Duration
+	// hookTime is how long its hooks would like to take.
+	hookTime  time.Duration
+	hooksRuns int
+	// knowsDeadline is set if the API server has had the time to tell it the pod's deadline.
+	knowsDeadline func() bool
+	release       func()
+	// onEnd, if it is set, checks the cause of the shutdown as that begins.
+	onEnd func()
+}
+
+func (p *pod) newLauncher(role record.Role) *launcher {
+	l := &launcher{pod: p, entrypoint: true, seenAt: never, endedAt: never, knowsDeadline: func() bool { return false }}
+	l.hookTime = pick(p.world, 0, p.upTo(30*time.Second))
+	l.config = loop.Config{
+		Role:            role,
+		ID:              fmt.Sprintf("%08x%08x", p.Uint32(), 0),
+		Position:        policy.Position{PID: 1},
+		Container:       fmt.Sprint("c", p.Uint32()),
+		HasToken:        !p.oneIn(4),
+		HasStateDir:     true,
+		Effective:       policy.Choices{SelfDelete: setting.DeleteAuto, KindCleanup: setting.KindNow},
+		ShutdownTimeout: shutdownTimeout,
+		RequestBackoff:  backoff.NewConstantBackOff(time.Second),
+	}
+	return l
+}
+
+func (p *pod) newSidecar() *launcher {
+	l := p.newLauncher(record.Sidecar)
+	l.config.Sidecar = loop.SidecarConfig{HasCommand: p.oneIn(3), DeleteDelay: 15 * time.Second}
+	return l
+}
+
+func (l *launcher) start() {
+	if l.killAt != never {
+		return
+	}
+	l.launchers = append(l.launchers, l)
+	l.alive = true
+	l.loop = loop.New(l.wall(), l.config)
+	l.send(event.Tick{})
+}
+
+func (l *launcher) working() bool {
+	return l.alive && l.endedAt == never
+}
+
+func (l *launcher) signal() {
+	if l.alive && !l.signalled {
+		l.signalled = true
+		l.send(event.Signalled{Signal: cause.SIGTERM})
+	}
+}
+
+// kill ends the whole container.
+func (l *launcher) kill() {
+	l.killed = l.killed || l.alive
+	l.leave()
+}
+
+func (l *launcher) leave() {
+	l.alive = false
+	if l.file != nil {
+		l.file.unlock()
+	}
+	// The kubelet stops a native sidecar with the last ordinary container.
+	if l.config.Role != record.Agent || slices.ContainsFunc(l.launchers, func(o *launcher) bool { return o.alive && !o.native() }) {
+		return
+	}
+	for _, native := range l.launchers {
+		l.after(time.Second, native.signal)
+	}
+}
+
+func (l *launcher) native() bool {
+	return slices.ContainsFunc(l.object.Spec.InitContainers, func(c policy.Container) bool { return c.Name == l.config.Container })
+}
+
+func (l *launcher) send(e event.Event) {
+	if !l.alive {
+		return
+	}
+	effects := l.loop.Handle(l.wall(), e)
+	l.deadline = l.loop.Deadline()
+	if *trace >= 0 {
+		fmt.Printf("%s %s %s: %T%+v\n", l.now, l.config.Role, l.config.ID, e, e)
+	}
+	for _, next := range effects {
+		if *trace >= 0 {
+			fmt.Printf("\t%T%+v\n", next, next)
+		}
+		l.do(next)
+	}
+}
+
+func (l *launcher) sendAfter(d time.Duration, e event.Event) {
+	l.after(d, func() { l.send(e) })
+}
+
+func (l *launcher) do(e effect.Effect) {
+	if l.java != nil {
+		l.java.do(e)
+	}
+	switch e := e.(type) {
+	case effect.SyncState:
+		l.after(max(l.stalledUntil-l.now, time.Millisecond), func() { l.syncState(e) })
+	case effect.WatchAgent:
+		l.watch(e.Agent)
+	case effect.ReadCgroup:
+		// A slow reading keeps the histories short. No decision depends on it.
+		l.sendAfter(time.Minute, event.CgroupRead{})
+	case effect.StartCommand:
+		l.commandRuns = true
+		l.sendAfter(0, event.CommandStarted{})
+	case effect.PingDaemon:
+		l.sendAfter(time.Second, event.DaemonPinged{Up: true})
+	case effect.TerminateCommand:
+		l.after(l.upTo(10*time.Second), l.commandExits)
+	case effect.ReadDeletionStatus:
+		l.violate(!l.config.HasToken, "a question without a token")
+		l.sendAfter(l.latency, event.DeletionStatusRead{Status: l.deletionStatus()})
+	case effect.ReadPod:
+		l.sendAfter(l.latency, event.PodRead{Pod: &l.object, Err: l.requestError()})
+	case effect.PostEvent:
+		l.sendAfter(l.latency, event.EventPosted{ID: e.ID, Err: l.requestError()})
+	case effect.DeletePod:
+		l.deletePod()
+	default:
+		l.shutDown(e)
+	}
+}
+
+// shutDown imitates the effects of a shutdown, and checks its budget.
+func (l *launcher) shutDown(e effect.Effect) {
+	switch e := e.(type) {
+	case effect.CancelWork:
+		l.violate(l.endedAt != never, "a second shutdown")
+		l.endedAt = l.now
+	case effect.WriteTerminationMessage:
+		l.sendAfter(0, event.TerminationMessageWritten{})
+	case effect.RunHooks:
+		l.hooksRuns++
+		l.violate(!l.entrypoint || l.hooksRuns > 1, "hooks that are not this launcher's to run")
+		l.end.Reason = e.Reason
+		if l.onEnd != nil {
+			l.onEnd()
+		}
+		l.sendAfter(min(l.hookTime, l.timeUntil(e.Deadline)), event.HooksFinished{})
+	case effect.RemoveClusters:
+		l.removeClusters(e)
+	case effect.ReleaseDaemon:
+		l.release()
+	case effect.StopProcesses:
+		l.violate(l.knowsDeadline() && l.since(e.Deadline) > l.killAt+100*time.Millisecond, "the budget ends after SIGKILL")
+		l.sendAfter(min(l.upTo(time.Second), max(l.since(e.Deadline)-l.now, 0)), event.ProcessesStopped{})
+	case effect.Exit:
+		l.exit(e)
+	}
+}
+
+// timeUntil checks a deadline of the cleanup against the kubelet's.
+func (l *launcher) timeUntil(deadline time.Time) time.Duration {
+	l.violate(l.knowsDeadline() && l.since(deadline) > l.killAt+100*time.Millisecond, "the cleanup plans for time after SIGKILL")
+	return max(l.since(deadline)-l.now, 0)
+}
+
+func (l *launcher) removeClusters(e effect.RemoveClusters) {
+	// A launcher cannot know of an agent that has appeared since its last reading.
+	needed := l.workingAgentSince(l.lastCertainTime()) && !l.signalled && !e.OwnDaemonOnly
+	l.violate(!l.entrypoint || needed, "clusters were removed next to a working agent")
+	took := min(l.upTo(2*time.Second), l.timeUntil(e.Deadline))
+	l.release = func() {}
+	if l.config.Sidecar.HasCommand {
+		l.release = func() { l.sendAfter(took, event.ClustersRemoved{}) }
+		return
+	}
+	l.sendAfter(took, event.ClustersRemoved{})
+}
+
+// lastCertainTime is a time by which every launcher has read the state directory again.
+func (l *launcher) lastCertainTime() time.Duration {
+	if l.stalledUntil > l.now-2*time.Second {
+		return l.now - 30*time.Second
+	}
+	return l.now - 100*time.Millisecond
+}
+
+func (l *launcher) exit(e effect.Exit) {
+	l.violate(l.entrypoint && l.hooksRuns != 1, "the hooks have not run")
+	l.violate(e.Code == 0 && e.Cause.Reason != cause.Finished, "exit code 0 without a good end")
+	l.end = e.Cause
+	if l.file != nil && l.stalledUntil <= l.now {
+		l.file.record = e.Record
+	}
+	l.leave()
+}
+
+func (l *launcher) commandExits() {
+	if l.commandRuns {
+		l.commandRuns = false
+		l.send(event.CommandExited{})
+	}
+}
+
+func (l *launcher) requestError() event.RequestError {
+	switch {
+	case !l.config.HasToken:
+		return event.RequestError{Message: "no token", NoToken: true}
+	case l.oneIn(10):
+		return event.RequestError{Message: "500", Transient: true}
+	}
+	return event.RequestError{}
+}
+
+func (l *launcher) deletePod() {
+	l.violate(!l.entrypoint || l.workingAgentSince(l.lastCertainTime()), "the pod was deleted next to a working agent")
+	wanted := func(agent *launcher) bool { return agent.failed() && agent.wantsDeletion() }
+	l.violate(!slices.ContainsFunc(l.launchers, wanted), "the pod was deleted without a failure, or against the setting")
+	err := l.requestError()
+	l.sendAfter(l.latency, event.PodDeleted{Err: err})
+	if !err.Failed() {
+		l.deletedBy = l
+		l.terminate(record.Terminating, 30*time.Second)
+	}
+}
+
+func (l *launcher) wantsDeletion() bool {
+	selfDelete := l.config.Effective.SelfDelete
+	return selfDelete == setting.DeleteAlways || selfDelete == setting.DeleteAuto && l.object.Spec.RestartPolicy == "Never"
+}
+
+func (l *launcher) syncState(e effect.SyncState) {
+	if !l.alive {
+		return
+	}
+	synced := event.StateSynced{ID: l.config.ID, Saved: e.Publish, Known: true}
+	if e.Publish {
+		l.save(e.Record)
+		synced.ID = l.file.id
+	}
+	for _, f := range l.files {
+		if f.owner != l {
+			synced.Peers = append(synced.Peers, f.peer())
+		}
+	}
+	l.send(synced)
+}
+
+// save makes a new file if the old one has been wiped.
+func (l *launcher) save(own record.Record) {
+	if !slices.Contains(l.files, l.file) {
+		if l.file != nil {
+			l.file.emptied = true
+			l.file.unlock()
+		}
+		l.file = &file{owner: l, id: fmt.Sprintf("%s%08x", l.config.ID[:8], l.scheduled)}
+		l.files = append(l.files, l.file)
+		l.seenAt = min(l.seenAt, l.now)
+	}
+	l.file.record = own
+}
+
+func (l *launcher) watch(agent record.Peer) {
+	i := slices.IndexFunc(l.files, func(f *file) bool { return f.id == agent.ID })
+	if i < 0 {
+		l.sendAfter(0, event.AgentUnlocked{Agent: record.Peer{Role: agent.Role, ID: agent.ID}})
+		return
+	}
+	f := l.files[i]
+	l.sendAfter(0, event.AgentWatched{})
+	f.watchers = append(f.watchers, l)
+	if !f.owner.alive {
+		f.unlock()
+	}
+}
