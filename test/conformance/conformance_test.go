@@ -34,13 +34,18 @@ var modes = map[string][]string{
 	"direct":    {"JENKINS_URL=", "JENKINS_DIRECT_CONNECTION=jenkins:50000", "JENKINS_PROTOCOLS=JNLP4-connect"},
 }
 
-func TestLife(t *testing.T) {
+func TestEachMode(t *testing.T) {
 	t.Parallel()
-	for mode, env := range modes {
-		t.Run(mode, func(t *testing.T) {
-			t.Parallel()
-			rig.Scripts{Env: append(rig.RealEnv(), env...), Controller: rig.NewRemoting}.RunFile(t, "life.txtar")
-		})
+	for _, script := range []string{"life", "plugin-socket", "no-pids-left"} {
+		for mode, env := range modes {
+			t.Run(script+"-"+mode, func(t *testing.T) {
+				t.Parallel()
+				// The limit on processes is for each user, so each mode has its own.
+				user := fmt.Sprint("USER_ID=", 4300+len(mode))
+				scripts := rig.Scripts{Env: slices.Concat(rig.RealEnv(), env, []string{user}), Controller: rig.NewRemoting}
+				scripts.RunFile(t, script+".txtar")
+			})
+		}
 	}
 }
 

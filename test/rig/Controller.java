@@ -39,7 +39,8 @@ public class Controller {
   static final Map<String, String> DEFAULTS =
       Map.of(
           "status", "200", "name", "agent-1", "secret", "0123456789abcdef".repeat(4),
-          "min", "3.0", "busy", "0", "cmd", "", "discovery", "", "ws", "", "keepalive", "0");
+          "min", "3.0", "busy", "0", "cmd", "", "discovery", "", "ws", "", "keepalive", "0",
+          "stall", "0");
   static final String COOKIE = JnlpConnectionState.COOKIE_KEY;
 
   final Map<String, String> settings = new ConcurrentHashMap<>(DEFAULTS);
@@ -124,6 +125,8 @@ public class Controller {
         Channel channel = channel();
         POOL.submit(() -> channel.call(new Oversize(new byte[128 << 20])));
       }
+      case "dial" -> channel().call(new Dial(settings.get("cmd")));
+      case "hangup" -> channel().call(new Dial(""));
       case "identity" -> {
         return identity;
       }
@@ -153,6 +156,23 @@ public class Controller {
     public String call() throws Exception {
       Process process = new ProcessBuilder("sh", "-c", script).redirectErrorStream(true).start();
       return new String(process.getInputStream().readAllBytes());
+    }
+
+    public void checkRoles(RoleChecker checker) {}
+  }
+
+  /** A plugin that keeps a socket of its own to HOST:PORT. Without an address it closes the socket. */
+  record Dial(String address) implements Callable<Void, IOException> {
+    static final String KEY = "plugin.socket";
+
+    public Void call() throws IOException {
+      if (address.isEmpty()) {
+        ((Socket) System.getProperties().remove(KEY)).close();
+      } else {
+        String[] parts = address.split(":");
+        System.getProperties().put(KEY, new Socket(parts[0], Integer.parseInt(parts[1])));
+      }
+      return null;
     }
 
     public void checkRoles(RoleChecker checker) {}
@@ -231,6 +251,7 @@ public class Controller {
   final JnlpConnectionStateListener receiver =
       new JnlpConnectionStateListener() {
         public void afterProperties(JnlpConnectionState state) {
+          stallOnce();
           if (settings.get("busy").equals("1")) {
             String name = state.getProperty(JnlpConnectionState.CLIENT_NAME_KEY);
             state.reject(
@@ -249,6 +270,13 @@ public class Controller {
           channels.values().remove(state.getChannel());
         }
       };
+
+  /** With stall=1, the next handshake never ends. */
+  void stallOnce() {
+    if (settings.replace("stall", "1", "0")) {
+      while (true) java.util.concurrent.locks.LockSupport.park();
+    }
+  }
 
   static void put(Socket socket, String text) throws IOException {
     socket.getOutputStream().write(text.getBytes(StandardCharsets.UTF_8));

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"slices"
@@ -35,6 +36,8 @@ type agent struct {
 	old       bool
 	dismissed bool
 	version   string
+	// plugin has the sockets that are not the agent's own.
+	plugin []net.Conn
 }
 
 // Agent runs as java with these arguments, and returns the exit code. It writes
@@ -191,8 +194,21 @@ func (a *agent) serve(channel io.ReadWriteCloser) {
 		case "classerror":
 			a.log("LinkageError while performing UserRequest\njava.lang.UnsupportedClassVersionError: hudson/slaves/SlaveComputer$SlaveVersion has been compiled " +
 				"by a more recent version of the Java Runtime (class file version 65.0), this version of the Java Runtime only recognizes class file versions up to 61.0\n")
+		case "dial":
+			if conn, err := net.Dial("tcp", argument); err == nil {
+				a.plugin = append(a.plugin, conn)
+			}
+		case "ooms": // as oom, and other threads go on to log the same error
+			go func() {
+				for range time.Tick(time.Second) {
+					a.log("Unexpected error\njava.lang.OutOfMemoryError: unable to create native thread\n")
+				}
+			}()
+			fallthrough
 		case "oom": // the thread that reads the channel dies, and the JVM lives on
-			a.log("Unexpected error\njava.lang.OutOfMemoryError: Java heap space\n")
+			if verb == "oom" {
+				a.log("Unexpected error\njava.lang.OutOfMemoryError: Java heap space\n")
+			}
 			_, _ = fmt.Fprintln(channel, `""`)
 			time.Sleep(time.Hour)
 		case "sh":

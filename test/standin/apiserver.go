@@ -48,7 +48,9 @@ func NewAPIServer() (*APIServer, error) {
 		knobs: newKnobs(map[string]string{
 			"restart": "Never", "owner": "", "containers": "[]", "grace": "30",
 			"deadline": "",                     // a duration: the pod is terminating, and that much of its grace period is left at the next request
-			"pods":     "200", "events": "201", // statuses, "hang" or "flood", for one request after another
+			"pods":     "200", "events": "201", // statuses, "hang", "flood" or "html" (a proxy's 404), for one request after another
+			"latency": "0s", // the time for each answer
+			"clock":   "0s", // how far the server's clock is ahead
 		}),
 	}
 	server := &http.Server{Handler: http.HandlerFunc(s.serve), ErrorLog: log.New(io.Discard, "", 0)} //nolint:gosec // tests need it to hang
@@ -80,11 +82,15 @@ func (s *APIServer) serve(w http.ResponseWriter, r *http.Request) {
 		verb = "DRYRUN"
 	}
 	s.record(fmt.Sprintf("%s %s %s %s", verb, r.URL.Path, status, body))
+	time.Sleep(s.duration("latency"))
+	w.Header().Set("Date", s.now().UTC().Format(http.TimeFormat))
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Warning", `299 - "from a newer server"`)
 	switch code, _ := strconv.Atoi(status); {
 	case status == "hang":
 		<-r.Context().Done()
+	case status == "html":
+		http.Error(w, "<html>404 Not Found</html>", http.StatusNotFound)
 	case status == "flood":
 		for err := error(nil); err == nil; {
 			_, err = io.WriteString(w, strings.Repeat(" ", 64<<10))
@@ -107,10 +113,19 @@ func (s *APIServer) serve(w http.ResponseWriter, r *http.Request) {
 func (s *APIServer) deletion(request []byte) string {
 	var options struct{ GracePeriodSeconds int64 }
 	_ = json.Unmarshal(request, &options) // an Event has no such field
-	grace, at := fmt.Sprint(options.GracePeriodSeconds), time.Now().Add(time.Duration(options.GracePeriodSeconds)*time.Second)
+	grace, at := fmt.Sprint(options.GracePeriodSeconds), s.now().Add(time.Duration(options.GracePeriodSeconds)*time.Second)
 	if left, err := time.ParseDuration(s.get("deadline")); err == nil {
-		first, _ := s.deadlines.LoadOrStore(left, time.Now().Add(left))
+		first, _ := s.deadlines.LoadOrStore(left, s.now().Add(left))
 		grace, at = s.get("grace"), first.(time.Time)
 	}
 	return fmt.Sprintf(`"deletionGracePeriodSeconds":%s,"deletionTimestamp":%q,`, grace, at.UTC().Format(time.RFC3339))
+}
+
+func (s *APIServer) duration(key string) time.Duration {
+	d, _ := time.ParseDuration(s.get(key))
+	return d
+}
+
+func (s *APIServer) now() time.Time {
+	return time.Now().Add(s.duration("clock"))
 }

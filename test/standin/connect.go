@@ -140,6 +140,7 @@ func (a *agent) handshake(address string) (io.ReadWriteCloser, string) {
 	} else if err != nil {
 		return nil, fmt.Sprintf("Protocol JNLP4-connect failed to establish channel\njava.io.IOException: Failed to connect to %s\nCaused by: %s", address, javaWords(err))
 	}
+	a.log("Trying protocol: JNLP4-connect")
 	in := bufio.NewReader(conn)
 	if failure := a.introduce(conn, in, address, via != nil); failure != "" {
 		_ = conn.Close()
@@ -168,6 +169,9 @@ func (a *agent) introduce(conn net.Conn, in *bufio.Reader, address string, proxi
 	switch refusal, refused := strings.CutPrefix(strings.TrimSpace(answer), "NO "); {
 	case answer == "OK\n":
 		return ""
+	case answer == "STALL\n":
+		a.log("Remote identity confirmed")
+		time.Sleep(time.Hour)
 	case refused:
 		return "Local headers refused by remote: " + refusal
 	case os.IsTimeout(err):

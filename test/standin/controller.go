@@ -50,7 +50,7 @@ func NewController(host string, cert Certificate) *Controller {
 		"prefix": "", "credentials": "",
 		"strip":   "",                               // a header that a proxy drops, in either direction
 		"raw":     "",                               // what the web ports send in place of HTTP, as a Go string; "flood" never ends
-		"tcpmode": "ok",                             // or silent, close, or the Go string to send
+		"tcpmode": "ok",                             // or silent, close, stall (in the handshake), or the Go string to send
 		"advhost": "", "advport": "", "hangup": "0", // 1 closes each channel at once
 		"cmd": "", "jarfile": "",
 	})}
@@ -72,8 +72,10 @@ func (c *Controller) Do(action string) (string, error) {
 	case "terminate":
 		c.call("noreconnect")
 		c.close(false)
-	case "noreconnect", "classerror", "oom":
+	case "noreconnect", "classerror", "oom", "ooms":
 		c.call(action)
+	case "dial": // a plugin opens a socket, and keeps it
+		c.call("dial " + c.get("cmd"))
 	case "sh":
 		return c.call("sh " + strconv.Quote(c.get("cmd"))), nil
 	case "await": // for an agent whose log says nothing
@@ -181,7 +183,10 @@ func (c *Controller) greet(conn net.Conn) {
 	case mode == "silent":
 		_, _ = io.Copy(io.Discard, in)
 	case mode == "close":
-	case mode != "ok":
+	case mode == "stall" && string(protocol) == agentProtocol:
+		_, _ = io.WriteString(conn, "STALL\n")
+		_, _ = io.Copy(io.Discard, in)
+	case mode != "ok" && mode != "stall":
 		_, _ = io.WriteString(conn, unescape(mode))
 	case string(protocol) == "Protocol:Ping":
 		_, _ = io.WriteString(conn, "Ping\n")

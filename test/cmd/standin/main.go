@@ -37,7 +37,7 @@ func main() {
 			os.Exit(status)
 		}
 	case "hog":
-		hog()
+		hog(len(args) > 0)
 	case "controller":
 		err = controller()
 	case "now":
@@ -80,11 +80,16 @@ func fork(flags uintptr) syscall.Errno {
 }
 
 // hog takes every PID that it can get, and then floods both outputs. Its children are zombies that it never reaps.
-func hog() {
+// With forever, it goes on taking each PID that becomes free, and prints nothing more.
+func hog(forever bool) {
 	for fork(0) == 0 {
 		continue
 	}
 	fmt.Println("no PID is left")
+	for forever {
+		_ = fork(0)
+		time.Sleep(time.Millisecond)
+	}
 	for range 5000 {
 		_ = fork(0)
 		fmt.Println(strings.Repeat("x", 200))
