@@ -246,7 +246,7 @@ func (l *launcher) requestError() event.RequestError {
 	switch {
 	case !l.config.HasToken:
 		return event.RequestError{Message: "no token", NoToken: true}
-	case l.oneIn(10):
+	case !l.signalled && l.oneIn(10): // after a signal there is time for only one more attempt
 		return event.RequestError{Message: "500", Transient: true}
 	}
 	return event.RequestError{}

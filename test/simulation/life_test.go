@@ -255,3 +255,19 @@ func TestARollback(t *testing.T) {
 		return j.outcome()
 	})
 }
+
+// One of two agents fails while the state volume does not answer.
+func TestAStalledVolume(t *testing.T) {
+	t.Parallel()
+	eachHistory(t, []string{"AgentCrashed"}, func(w *world) string {
+		p := newPod(w)
+		failing, healthy := p.newAgent(), p.newAgent()
+		failing.start()
+		healthy.start()
+		w.after(time.Minute, p.stall)
+		w.after(time.Minute+w.upTo(5*time.Second), failing.crash)
+		p.run(3 * time.Minute)
+		w.violate(!healthy.building(), "the other agent was ended")
+		return string(failing.end.Reason)
+	})
+}

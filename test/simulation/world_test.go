@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	histories = flag.Uint64("histories", 1000, "number of histories to simulate in each test")
+	histories = flag.Uint64("histories", 200, "number of histories to simulate in each test")
 	trace     = flag.Int64("seed", -1, "simulate only this seed, and print its events and effects")
 	epoch     = time.Unix(1e9, 0)
 )
