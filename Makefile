@@ -50,7 +50,7 @@ fuzz: ## fuzz each parser for FUZZTIME (10s)
 	done
 
 faults: ## the simulation, faults, fleet and soak at full size
-	$(TEST) -v -run TestSimulation ./test/simulation -histories 200000
+	$(TEST) -v ./test/simulation -histories 20000 -mutants
 	FULL=1 $(TEST) -v -parallel 1 ./test/faults
 
 conformance: ## the real agent in AGENT_JAR against remoting's real server side
@@ -60,7 +60,7 @@ else
 	$(TEST) -p 1 -parallel 4 -tags conformance ./test/conformance ./test/proxies
 endif
 
-compat: ## the last release, built from git history, beside this build
+compat: ## the earlier releases, built from git history, next to this build
 	$(TEST) -parallel 4 -tags compat ./test/compat
 
 e2e: ## a real kubelet and dockerd (as root), or the cluster in E2E_KUBECONFIG

@@ -60,15 +60,41 @@ func TestFleetThroughAnOutage(t *testing.T) {
 	p.awaitEvents(len(fleet))
 
 	p.check(p.controller.Set("status", "200"))
-	began = time.Now()
 	p.awaitAgents(len(fleet))
-	t.Logf("measured: all connected %.1f s after the outage", time.Since(began).Seconds())
 	p.do("terminate")
 	for _, launcher := range fleet {
 		p.check(launcher.Exits(0))
 	}
 	if requests := strings.Count(p.api.Requests(), "\n"); requests != len(fleet) {
 		t.Errorf("%d launchers have made %d requests of the API server", len(fleet), requests)
+	}
+}
+
+// The time that this logs can be compared with that of another release, by naming its binary in BINARY.
+func TestFleetConnectsAfterAnOutage(t *testing.T) {
+	t.Parallel()
+	p := newPod(t)
+	if p == nil {
+		return
+	}
+	p.check(p.controller.Set("name", "*"))
+	p.check(p.controller.Set("status", "503"))
+	fleet := make([]*rig.Process, size(5, 500))
+	for i := range fleet {
+		fleet[i] = p.start(fmt.Sprint("JENKINS_AGENT_NAME=agent-", i), fmt.Sprint("JENKINS_AGENT_WORKDIR=", p.dir, "/", i), "STANDIN_PAUSE=10s")
+	}
+	for _, launcher := range fleet {
+		p.check(launcher.Await("Could not locate"))
+	}
+	p.check(p.controller.Set("status", "200"))
+	began := time.Now()
+	for _, launcher := range fleet {
+		p.check(launcher.Await("is connected"))
+	}
+	t.Logf("measured: %d launchers knew that they were connected %.1f s after the outage", len(fleet), time.Since(began).Seconds())
+	p.do("terminate")
+	for _, launcher := range fleet {
+		p.check(launcher.Exits(0))
 	}
 }
 
