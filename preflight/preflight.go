@@ -1,17 +1,22 @@
 // Package preflight checks what the agent needs before Java starts, by the
 // route that Java will take. It changes nothing and opens no agent connection.
 //
-// Go and Java can disagree, so its findings may delay Java but never overrule it.
+// Go and Java can see the network differently. So the launcher lets a failed network check delay Java, but not
+// overrule it. Another program calls [Run].
 package preflight
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/route"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
 )
 
@@ -32,15 +37,43 @@ type Check struct {
 	Outcome Outcome
 	// Detail says what was found, where there is no Cause.
 	Detail string
-	Cause  cause.Cause
+	Cause  Cause
 	Took   time.Duration
 }
 
 // Report has the checks in the order in which Java would meet them.
 type Report []Check
 
+// Cause says why a check has failed: a reason as in the launcher's log, a message, and a hint.
+type Cause = cause.Cause
+
+// Run checks an agent once, as the launcher does before it starts Java.
+// args are the agent's options, and environ is as os.Environ returns it.
+//
+// The first check is that of the settings. Secrets are masked in the report.
+// Run starts no process. So it reports a REMOTING_OPTS that needs a shell as not valid.
+func Run(ctx context.Context, args, environ []string) Report {
+	began := time.Now()
+	env := config.ParseEnv(environ)
+	noShell := func(string) ([]string, error) {
+		return nil, errors.New("it has a $ or a backtick, which needs a shell")
+	}
+	agent := spec.Configure(args, env, env.Get("LAUNCHER_CA_FILE"), noShell)
+
+	detail := fmt.Sprintf("agent %q in %s mode", agent.Name.Value, agent.Mode)
+	settings := result("settings", began, detail, cause.Invalid(agent.Problems...))
+	report := slices.Concat(Report{settings}, Local(agent), Network(ctx, agent))
+	for i := range report {
+		check := &report[i]
+		check.Detail = agent.Secrets.String(check.Detail)
+		check.Cause.Message = agent.Secrets.String(check.Cause.Message)
+		check.Cause.Hint = agent.Secrets.String(check.Cause.Hint)
+	}
+	return report
+}
+
 // Failure returns the cause of the first failed check, if there is one.
-func (r Report) Failure() cause.Cause {
+func (r Report) Failure() Cause {
 	return r.first(Failed)
 }
 
