@@ -3,11 +3,13 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - forbidigo
     - gocritic
     - gosec
     - intrange
+    - lll
     - misspell
     - nilerr
     - nilnil
@@ -16,6 +18,43 @@ linters:
     - unconvert
     - unparam
   settings:
+    depguard:
+      rules:
+        # These packages decide. They import nothing that does I/O, so the simulation can run them as they are.
+        pure:
+          list-mode: strict
+          files:
+            - "**/internal/core/**"
+            - "**/internal/cause/**"
+            - "**/internal/text/**"
+            - "**/internal/agent/agentlog/**"
+            - "!$test"
+          allow:
+            - bytes$
+            - cmp$
+            - encoding/binary$
+            - encoding/hex$
+            - errors$
+            - fmt$
+            - maps$
+            - net/netip$
+            - reflect$
+            - slices$
+            - strconv$
+            - strings$
+            - sync$
+            - time$
+            - unicode
+            - golang.org/x/text/
+            - github.com/jnlp-launcher/jnlp-launcher/internal/core/
+            - github.com/jnlp-launcher/jnlp-launcher/internal/cause$
+            - github.com/jnlp-launcher/jnlp-launcher/internal/text$
+            - github.com/jnlp-launcher/jnlp-launcher/internal/agent/agentlog$
+        # The event loop owns all state, so its runner has none to share.
+        runner:
+          files: ["**/launcher/*.go", "!$test"]
+          deny:
+            - {pkg: sync/atomic, desc: send an event to the loop}
     errcheck:
       exclude-functions:
         - (io.Closer).Close
@@ -33,6 +72,8 @@ linters:
           msg: only main exits, so that nothing skips the shutdown
         - pattern: ^exec\.Command(Context)?$
           msg: children are started through package signals, which owns every wait
+        - pattern: ^(time\.(Now|Since|Until|Sleep|After.*|New.*|Tick)|fmt\.Print.*)$
+          msg: a machine gets the time with its event, and asks for an effect
     gosec:
       excludes:
         - G101 # names of options, and the tests' dummies
@@ -52,6 +93,13 @@ linters:
     rules:
       - path: ^(test/|cmd/jnlp-launcher/main\.go)
         linters: [forbidigo]
+      - path-except: ^internal/core/
+        linters: [forbidigo]
+        text: a machine gets the time
+      - path-except: ^(launcher|internal/core)/
+        linters: [lll]
+      - path: _test\.go$
+        linters: [lll]
 formatters:
   enable: [gofmt, goimports]
 issues:
