@@ -2,6 +2,7 @@
 package files
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // Read reads a file that may hold at most limit bytes. Its errors leave
@@ -49,4 +51,28 @@ func Replace(path string, content io.Reader, mode fs.FileMode) error {
 		return err
 	}
 	return os.Rename(temp.Name(), path)
+}
+
+// Rewrite changes a text file in place, which keeps its owner, its mode, and any link or mount.
+// It never makes the file shorter before the new text is in it. After an error, the file has its old text.
+func Rewrite(path string, content []byte) error {
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	old, err := io.ReadAll(file)
+	if err != nil {
+		return err
+	}
+	// Empty lines claim any further space first. They also cover the rest of an old text that is longer.
+	padding := func(n int) []byte { return bytes.Repeat([]byte{'\n'}, max(n, 0)) }
+	if _, err := file.WriteAt(padding(len(content)-len(old)), int64(len(old))); err != nil {
+		return errors.Join(err, file.Truncate(int64(len(old))))
+	}
+	if _, err := file.WriteAt(slices.Concat(content, padding(len(old)-len(content))), 0); err != nil {
+		_, restoreErr := file.WriteAt(old, 0)
+		return errors.Join(err, restoreErr, file.Truncate(int64(len(old))))
+	}
+	return file.Truncate(int64(len(content)))
 }
