@@ -146,10 +146,11 @@ func (e *engine) kill(ctx context.Context, n node) error {
 	return nil
 }
 
-// stop sends SIGTERM, and SIGKILL after stopGrace. The daemon's own timeout counts in whole seconds.
+// stop sends the container's own stop signal, and SIGKILL after stopGrace. The daemon's timeout counts in whole seconds.
+// It must name no signal: after any other than the container's own, Docker keeps its restart policy and starts it again.
 func (e *engine) stop(ctx context.Context, n node) error {
 	defer time.AfterFunc(stopGrace, func() { _ = e.kill(ctx, n) }).Stop() // the stop tells of a failure
-	_, err := e.call(ctx, http.MethodPost, n.path()+"/stop?signal=SIGTERM&t=1")
+	_, err := e.call(ctx, http.MethodPost, n.path()+"/stop?t=1")
 	if errors.Is(err, errNotFound) {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -42,6 +43,10 @@ func (e *engine) unproven(ctx context.Context, podName string) (string, error) {
 
 // isDaemon goes by name, since any other process that listens may be a proxy for a daemon elsewhere.
 func isDaemon(p proc.Process) bool {
+	if p.Name == "exe" {
+		// Rootless Podman executes /proc/self/exe again, in a user namespace, with the same command line.
+		return filepath.Base(proc.Arguments(p.PID)[0]) == "podman"
+	}
 	return p.Name == "dockerd" || p.Name == "podman"
 }
 
