@@ -106,6 +106,9 @@ func TestParseSleep(t *testing.T) {
 	const forEver = 50 * 365 * 24 * time.Hour
 	for words, want := range map[string]time.Duration{
 		"0": 0, "9999999": 9999999 * time.Second, "99d": 99 * 24 * time.Hour, "1h 0.5m": time.Hour + 30*time.Second,
+		"99999.5d": forEver, "1.5d": 36 * time.Hour, "+5": 5 * time.Second, "1e3": 1000 * time.Second, "1E+2s": 100 * time.Second,
+		"2.5e-1m": 15 * time.Second, ".5": time.Second / 2, "5.": 5 * time.Second, "-0": 0, "1e999d": forEver, "+inf": forEver,
+		"-1": -1, "nan": -1, "1e": -1, "500ms": time.Second / 2,
 		"infinity": forEver, "INF": forEver, "999999999999": forEver, "999999d 999999d": forEver, "": -1, "dd": -1, "sh": -1, "sleep 5": -1, "-- 5": -1,
 	} {
 		if got, ok := config.ParseSleep(strings.Fields(words)); ok != (want >= 0) || ok && got != want {

@@ -46,17 +46,29 @@ func ParseDuration(s string) (time.Duration, error) {
 // ParseSleep returns the sum of some durations, as sleep takes them. It reports whether that is what all words are.
 func ParseSleep(words []string) (total time.Duration, ok bool) {
 	for _, word := range words {
-		word = strings.ToLower(text.Value(word))
-		d, err := ParseDuration(word)
-		if number := strings.TrimRight(word, "smhd"); word == "inf" || word == "infinity" || err != nil && number != "" && strings.Trim(number, "0123456789") == "" {
-			d, err = maxDuration, nil
-		}
-		if err != nil {
+		d, ok := parseSleep(strings.ToLower(text.Value(word)))
+		if !ok {
 			return 0, false
 		}
 		total = min(total+d, maxDuration)
 	}
 	return total, len(words) > 0
+}
+
+// parseSleep takes a floating-point number with one optional unit, or any duration that a setting may have.
+func parseSleep(word string) (time.Duration, bool) {
+	number, unit := word, time.Second
+	for suffix, size := range map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour} {
+		if before, found := strings.CutSuffix(word, suffix); found {
+			number, unit = before, size
+		}
+	}
+	count, err := strconv.ParseFloat(number, 64)
+	if (err == nil || errors.Is(err, strconv.ErrRange)) && count >= 0 {
+		return time.Duration(min(count*float64(unit), float64(maxDuration))), true
+	}
+	d, err := ParseDuration(word)
+	return d, err == nil
 }
 
 // maxDuration keeps sums of durations from overflowing.

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -47,24 +48,29 @@ func ruledOut(java spec.Java, memory func() float64) string {
 
 // maxHeap returns the size that the options ask for. Left to itself, the JVM stays below largeHeap.
 func maxHeap(java spec.Java, memory func() float64) float64 {
-	var largest, initial, byMemory float64
+	// The last occurrence of each option counts.
+	values := map[string]float64{}
 	for _, option := range java.Effective {
-		name, value, _ := strings.Cut(option, "=")
-		switch {
-		case strings.HasPrefix(option, "-Xmx"):
-			largest = parseSize(option[len("-Xmx"):])
-		case strings.HasPrefix(option, "-Xms"):
-			initial = parseSize(option[len("-Xms"):])
-		case name == "-XX:MaxHeapSize":
-			largest = parseSize(value)
-		case name == "-XX:MaxRAMPercentage":
-			byMemory = parseSize(value) / 100 * memory()
+		option = strings.NewReplacer("-Xmx", "-XX:MaxHeapSize=", "-Xms", "-XX:InitialHeapSize=").Replace(option)
+		if name, value, found := strings.Cut(strings.TrimPrefix(option, "-XX:"), "="); found {
+			values[name] = parseSize(value)
 		}
 	}
-	if largest > 0 {
-		return largest
+	if size := values["MaxHeapSize"]; size > 0 {
+		return size
 	}
-	return max(initial, byMemory)
+	percent := values["MaxRAMPercentage"]
+	if fraction := values["MaxRAMFraction"]; fraction > 0 {
+		percent = cmp.Or(percent, 100/fraction)
+	}
+	// Any of these options lets the heap grow past the limit of compressed pointers.
+	var byMemory float64
+	if cmp.Or(percent, values["MaxRAM"], values["InitialRAMPercentage"], values["MinRAMPercentage"]) > 0 {
+		const defaultPercent = 25
+		percent = max(cmp.Or(percent, defaultPercent), values["InitialRAMPercentage"])
+		byMemory = percent / 100 * cmp.Or(values["MaxRAM"], memory())
+	}
+	return max(values["InitialHeapSize"], values["MinHeapSize"], byMemory)
 }
 
 func parseSize(size string) float64 {

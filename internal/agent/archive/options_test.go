@@ -23,6 +23,12 @@ func TestWhichOptionsGoWithTheArchive(t *testing.T) {
 		{"21", "-XX:MaxRAMPercentage=75.0", false, true},
 		{"21", "-XX:MaxRAMPercentage=75 -Xmx1g", true, true},
 		{"21", "-XX:MaxRAMPercentage=25", true, true},
+		{"21", "-XX:MaxRAM=256g", false, true},
+		{"21", "-XX:MaxRAM=256g -XX:MaxRAMPercentage=10", true, true},
+		{"21", "-XX:MaxRAM=8g -XX:MaxRAMPercentage=75", true, true},
+		{"17", "-XX:MaxRAMFraction=1", false, true},
+		{"21", "-XX:InitialRAMPercentage=60", false, true},
+		{"21", "-Xms40g", false, true},
 		{"21", "-XX:TieredStopAtLevel=1", true, false},
 		{"11.0.2", "", true, false},
 	} {
