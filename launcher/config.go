@@ -35,6 +35,7 @@ func (s *services) loopConfig() loop.Config {
 		PodNamespace: s.pod.Namespace,
 		HasToken:     s.clientErr == nil,
 		HasStateDir:  settings.StateDir != "",
+		PodOwnsState: s.podUID != "",
 		Invalid:      cause.Invalid(s.problems...),
 		Effective: policy.Choices{
 			SelfDelete:  settings.SelfDelete,

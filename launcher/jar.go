@@ -14,7 +14,8 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/preflight"
 )
 
-const fetchedJarName = ".jnlp-launcher-agent.jar"
+// fetchedJarName is in the JVM's command line, so it lacks the word "launcher", which builds give to pkill.
+const fetchedJarName = ".jnlp-agent.jar"
 
 // fetchJar replaces the agent by one that runs the controller's jar. The image's own is left alone.
 func (s *services) fetchJar(ctx context.Context, agent *spec.Agent) {
@@ -45,6 +46,12 @@ func keepJar(jar []byte, agent *spec.Agent) (string, error) {
 	path, err := writeJar(os.TempDir(), jar)
 	if err == nil {
 		return path, nil
+	}
+	if agent.WorkDir.Value != "" && !agent.NeedWorkDir {
+		// Java would make it too.
+		if err := os.MkdirAll(agent.WorkDir.Value, 0o777); err != nil {
+			return "", err
+		}
 	}
 	return writeJar(agent.WorkDir.Value, jar)
 }

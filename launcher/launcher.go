@@ -21,7 +21,7 @@ var Version = "dev"
 // Agent runs and supervises a Jenkins agent, cleans up, and returns the exit code.
 // args are the agent's options, and environ is as os.Environ returns it.
 func Agent(args, environ []string) int {
-	r := newRunner(record.Agent, args, environ)
+	r := newRunner(record.Agent, args, nil, environ)
 	config := r.loopConfig()
 	config.Agent = r.agentConfig()
 	config.Invalid = cause.Invalid(append(r.problems, r.agent.Problems...)...)
@@ -43,8 +43,7 @@ func Sleep(duration time.Duration, environ []string) int {
 }
 
 func runSidecar(command []string, wakeUp timer.Timer, environ []string) int {
-	r := newRunner(record.Sidecar, nil, environ)
-	r.command = command
+	r := newRunner(record.Sidecar, nil, command, environ)
 	config := r.loopConfig()
 	config.Sidecar = loop.SidecarConfig{
 		HasCommand:  len(command) > 0,
@@ -60,7 +59,7 @@ func runSidecar(command []string, wakeUp timer.Timer, environ []string) int {
 // Cleanup removes the kind clusters and runs the hooks, now, and leaves all else running.
 // It returns 0 if all of that succeeded.
 func Cleanup(environ []string) int {
-	r := newRunner(record.Cleanup, nil, environ)
+	r := newRunner(record.Cleanup, nil, nil, environ)
 	config := r.loopConfig()
 	if config.Invalid.Failed() {
 		r.log.Last(config.Invalid)

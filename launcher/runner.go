@@ -18,6 +18,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/logging"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/logging/redact"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
@@ -33,9 +34,10 @@ type services struct {
 	settings      config.Settings
 	problems      []cause.Problem
 
-	position  policy.Position
-	container string
-	pod       kube.Pod
+	position policy.Position
+	// podUID and container are empty unless the kubelet's mounts tell them.
+	podUID, container string
+	pod               kube.Pod
 	// stateIsOnVolume may only be called once the state directory exists.
 	stateIsOnVolume func() bool
 
@@ -79,8 +81,14 @@ type runner struct {
 	hooksDone chan struct{}
 }
 
-func newRunner(role record.Role, args, environ []string) *runner {
-	s := &services{role: role, args: args, init: signals.New(), env: config.ParseEnv(environ), results: make(chan result)}
+func newRunner(role record.Role, args, command, environ []string) *runner {
+	s := &services{role: role, args: args, command: command, env: config.ParseEnv(environ), results: make(chan result)}
+	s.init = signals.New()
+	var filterErr error
+	if role == record.Sidecar && len(command) == 0 {
+		// It stands in for sleep or cat, which no build can kill.
+		filterErr = s.init.IgnoreFromInside()
+	}
 	s.settings, s.problems = config.Load(s.env)
 	s.log = logging.New(os.Stdout, os.Stderr, s.settings.LogFormat, s.settings.LogLevel)
 	r := &runner{services: s, cancelCheck: func() {}, hooksDone: make(chan struct{})}
@@ -88,6 +96,10 @@ func newRunner(role record.Role, args, environ []string) *runner {
 	r.cleanup, r.cancelCleanup = context.WithCancel(context.Background())
 	r.agent = spec.Preview(args, s.env, s.settings.CAFile)
 	s.log.Hide(r.agent.Secrets)
+	s.log.Hide(redact.New(spec.SecretsIn(command)...))
+	if filterErr != nil {
+		s.log.Warn().Msgf("cannot ignore signals from builds, so kill 1 will end this container: %v", filterErr)
+	}
 	for _, warning := range config.Unknown(s.env) {
 		s.log.Warn().Msg(warning)
 	}
@@ -96,7 +108,7 @@ func newRunner(role record.Role, args, environ []string) *runner {
 		proc.MarkLauncher()
 		s.position = findPosition(s.env)
 	}
-	_, s.container = proc.Kubelet(proc.Mounts())
+	s.podUID, s.container = proc.Kubelet(proc.Mounts())
 	s.stateIsOnVolume = sync.OnceValue(func() bool { return proc.OnVolume(s.settings.StateDir, proc.Mounts()) })
 	s.store = state.At(s.settings.StateDir)
 	s.member = s.store.Member(role)

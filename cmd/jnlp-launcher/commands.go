@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/archive"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/command/check"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/command/install"
@@ -60,7 +61,6 @@ func runSidecar(args []string, env config.Env) int {
 }
 
 func runCheck(args []string, env config.Env) int {
-	args = hideArguments(args)
 	options := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "--json" || arg == "-json" })
 	if slices.ContainsFunc(options, func(arg string) bool { return strings.HasPrefix(arg, "--") && !strings.HasPrefix(arg, "-----") }) {
 		return misuse("check takes --json and the agent's options, and nothing else that starts with --")
@@ -107,7 +107,7 @@ func runWarm(_ []string, env config.Env) int {
 
 func report(err error, success string) int {
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "jnlp-launcher:", err)
+		fmt.Fprintln(os.Stderr, "jnlp-launcher:", spec.MaskSecretLike(err.Error()))
 		return 1
 	}
 	fmt.Println(success)

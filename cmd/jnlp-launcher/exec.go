@@ -7,7 +7,6 @@ import (
 	"os"
 	"strings"
 	"syscall"
-	"unsafe"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
@@ -36,7 +35,9 @@ func execute(args, environ []string) int {
 		Fix: "a single argument is run as a program, so empty the container's args in the pod template " +
 			`("Arguments to pass to the command"); jnlp-launcher help lists the commands`,
 	})
-	if fmt.Fprintln(os.Stderr, c); os.Getpid() == 1 {
+	c.Message = spec.MaskSecretLike(c.Message)
+	fmt.Fprintln(os.Stderr, c)
+	if os.Getpid() == 1 {
 		settings, _ := config.Load(config.ParseEnv(environ))
 		_ = kube.WriteTerminationMessage(settings.TerminationLog, c) // the log has the same words
 	}
@@ -54,16 +55,4 @@ func askAgent(option string, env config.Env) int {
 		return fail(explain.NoJava(agent.Java, err))
 	}
 	return execute(append(agent.Java.Args(), "-jar", agent.Java.Jar.Value, option), agent.Env.Pairs())
-}
-
-// hideArguments returns a copy of args, and blanks the originals, which ps
-// shows: the Helm chart passes the secret as one. args must be part of os.Args,
-// whose strings are the kernel's own copy.
-func hideArguments(args []string) []string {
-	copies := make([]string, len(args))
-	for i, arg := range args {
-		copies[i] = strings.Clone(arg)
-		clear(unsafe.Slice(unsafe.StringData(arg), len(arg))) //nolint:gosec // no safe call reaches that memory
-	}
-	return copies
 }

@@ -14,10 +14,13 @@ func TestTheUsageHasEveryCommand(t *testing.T) {
 	}
 }
 
-func TestHideArguments(t *testing.T) {
+func TestATitleIsCutToFit(t *testing.T) {
 	t.Parallel()
-	args := []string{strings.Clone("secret"), ""}
-	if copies := hideArguments(args); copies[0] != "secret" || args[0] != "\x00\x00\x00\x00\x00\x00" {
-		t.Errorf("copies %q, originals %q", copies, args)
+	for before, want := range map[string]string{"launcher\x00": "jnlp-ini\x00", "a\x00-secret\x00abc\x00": "jnlp-init\x00\x00\x00\x00\x00"} {
+		line := commandLine(before)
+		line.showAgent()
+		if string(line) != want {
+			t.Errorf("%q has become %q", before, line)
+		}
 	}
 }

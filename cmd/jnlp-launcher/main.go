@@ -19,12 +19,14 @@ func main() {
 	// Each processor has caches of its own, which a large node would multiply.
 	runtime.GOMAXPROCS(min(runtime.NumCPU(), 2))
 	launcher.Version = version
-	os.Exit(run(os.Args[1:]))
+	title := takeCommandLine()
+	os.Exit(run(os.Args[1:], title))
 }
 
-func run(args []string) int {
+func run(args []string, title commandLine) int {
 	env := config.ParseEnv(os.Environ())
 	if len(args) == 0 {
+		title.showAgent()
 		return launcher.Agent(nil, os.Environ())
 	}
 	name, rest := args[0], args[1:]
@@ -35,6 +37,11 @@ func run(args []string) int {
 		case len(rest) > 0 && !command.takesArguments:
 			return misuse(name + " takes no arguments")
 		}
+		if name == "sidecar" {
+			title.showSidecar()
+		} else {
+			title.show(os.Args[0], name) // the arguments of check may hold the secret
+		}
 		return command.run(rest, env)
 	}
 	if query, ok := spec.AgentQuery(args); ok {
@@ -43,7 +50,8 @@ func run(args []string) int {
 	if len(args) == 1 && text.Trim(name) != "" && !strings.ContainsAny(text.Trim(name)[:1], "-@") && !spec.IsPlaceholder(text.Trim(name)) {
 		return execute([]string{name}, os.Environ())
 	}
-	return launcher.Agent(hideArguments(args), os.Environ())
+	title.showAgent()
+	return launcher.Agent(args, os.Environ())
 }
 
 // misuse is for a command line that is wrong. It runs no shutdown: a typing
@@ -53,6 +61,7 @@ func misuse(what string) int {
 }
 
 func fail(c cause.Cause) int {
-	fmt.Fprintln(os.Stderr, c)
+	secrets := spec.Preview(os.Args[1:], config.ParseEnv(os.Environ()), "").Secrets
+	fmt.Fprintln(os.Stderr, secrets.String(c.String()))
 	return c.ExitCode()
 }

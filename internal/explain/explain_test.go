@@ -72,6 +72,8 @@ func TestHints(t *testing.T) {
 		{config.Env{"JENKINS_URL": "http://localhost/"}, agentlog.Fault{Kind: agentlog.ConnectionRefused}, "localhost is this pod itself"},
 		{nil, agentlog.Fault{Kind: agentlog.Status, Code: 404}, `turn on "TCP port for inbound agents"`},
 		{nil, agentlog.Fault{Kind: agentlog.ProxyRefused, Code: 407}, "-proxyCredentials"},
+		{config.Env{"JAVA_OPTS": "-Xmx1g -noCertificateCheck"}, agentlog.Fault{Kind: agentlog.BadJVMOption}, "belongs in REMOTING_OPTS, not in JAVA_OPTS"},
+		{nil, agentlog.Fault{Kind: agentlog.Usage, Quote: `"-Xmx1g" is not a valid option`}, "belongs in JAVA_OPTS"},
 		{nil, agentlog.Fault{Kind: agentlog.NoThreads}, "PID limit"},
 		{config.Env{"http_proxy": "http://proxy:3128"}, agentlog.Fault{Kind: agentlog.TimedOut}, `add "j" to no_proxy`},
 		{

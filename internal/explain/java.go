@@ -23,10 +23,9 @@ func localFault(agent *spec.Agent, f agentlog.Fault) cause.Cause {
 		return because(cause.InvalidConfig, "Java cannot read the secret from the launcher: "+words,
 			"Java must run as the launcher's user; set runAsUser on the container, not a user switch in "+java.ProgramSource)
 	case agentlog.Usage:
-		return because(cause.InvalidConfig, "the agent rejects its options: "+words,
-			"correct REMOTING_OPTS or the container's args; jnlp-launcher -help lists this agent's options")
+		return because(cause.InvalidConfig, "the agent rejects its options: "+words, agentOptionHint(f.Quote))
 	case agentlog.BadJVMOption, agentlog.JVMFailed, agentlog.BadJavaAgent:
-		return because(cause.InvalidConfig, "Java rejects its options: "+words, "correct "+blamedVariables(java, f.Quote))
+		return because(cause.InvalidConfig, "Java rejects its options: "+words, jvmOptionHint(java, f.Quote))
 	case agentlog.NoResources:
 		return NoResources(words)
 	case agentlog.NoMemory:
@@ -51,6 +50,27 @@ func localFault(agent *spec.Agent, f agentlog.Fault) cause.Cause {
 			fmt.Sprintf("use an agent image with %s, or point JENKINS_JAVA_BIN at one", needed))
 	}
 	return cause.Cause{}
+}
+
+// agentOptionHint is for the agent's complaint about its options.
+func agentOptionHint(complaint string) string {
+	for _, start := range []string{"-X", "-D", "--add-", "-javaagent", "-agentlib"} {
+		if strings.HasPrefix(complaint, `"`+start) {
+			return "that is an option of the JVM, and belongs in JAVA_OPTS"
+		}
+	}
+	return "correct REMOTING_OPTS or the container's args; jnlp-launcher -help lists this agent's options"
+}
+
+// jvmOptionHint is for the JVM's complaint about its options.
+func jvmOptionHint(java spec.Java, complaint string) string {
+	for _, option := range java.Sources {
+		if spec.IsAgentOption(option.Value) {
+			name, _, _ := strings.Cut(option.Value, "=")
+			return fmt.Sprintf("%s is an option of the agent, and belongs in REMOTING_OPTS, not in %s", name, option.Source)
+		}
+	}
+	return "correct " + blamedVariables(java, complaint)
 }
 
 func javaName(release int, unknown string) string {

@@ -78,10 +78,14 @@ func (e *Entry) add(key, shown string, addTo func(*zerolog.Event)) *Entry {
 // Msg logs the record. A text log leaves out the typed fields, which the message repeats.
 func (e *Entry) Msg(message string) {
 	if e.level >= e.log.level {
-		line := e.format(message)
-		e.log.Stderr.Line(line)
-		e.log.wrote(line)
+		e.write(message)
 	}
+}
+
+func (e *Entry) write(message string) {
+	line := e.format(message)
+	e.log.Stderr.Line(line)
+	e.log.wrote(line)
 }
 
 // Msgf is Msg with a format.
@@ -90,6 +94,7 @@ func (e *Entry) Msgf(format string, args ...any) {
 }
 
 // Fields logs a record whose content is its fields, in a text log as key=value.
+// Queries rest on such a record, so it is logged at every level but "disabled".
 func (e *Entry) Fields(message string) {
 	if !e.log.json {
 		message, e.reason = message+" reason="+string(e.reason), ""
@@ -97,7 +102,9 @@ func (e *Entry) Fields(message string) {
 			message += " " + f.key + "=" + f.text
 		}
 	}
-	e.Msg(message)
+	if e.log.level != zerolog.Disabled {
+		e.write(message)
+	}
 }
 
 // Cause logs the record with the reason, the message and the hint of c.
@@ -107,7 +114,7 @@ func (e *Entry) Cause(c cause.Cause) {
 
 func (e *Entry) format(message string) []byte {
 	now := time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
-	message, hint, hook := e.log.clean(message, MessageLimit), e.log.clean(e.hint, cause.HintLimit), text.Excerpt(e.hook)
+	message, hint, hook := e.log.clean(message, MessageLimit), e.log.clean(e.hint, cause.HintLimit), text.Excerpt(e.log.clean(e.hook, MessageLimit))
 	var line bytes.Buffer
 	if e.log.json {
 		logger := zerolog.New(&line)

@@ -36,16 +36,21 @@ type Log struct {
 // New returns a log that writes to stderr.
 func New(stdout, stderr io.Writer, format config.LogFormat, level config.LogLevel) *Log {
 	l := &Log{Stdout: NewSink(stdout), Stderr: NewSink(stderr), json: format == config.LogJSON, level: zerolog.Level(level)}
-	l.Hide(redact.Secrets{})
+	l.secrets.Store(&redact.Secrets{})
 	l.Stderr.notice = func(dropped int) []byte {
 		return l.Warn().Int("droppedBytes", dropped).format(droppedMessage(dropped))
 	}
 	return l
 }
 
-// Hide sets the secrets to keep out of the log.
+// Hide adds secrets to those that are kept out of the log.
 func (l *Log) Hide(secrets redact.Secrets) {
-	l.secrets.Store(&secrets)
+	for {
+		old := l.secrets.Load()
+		if l.secrets.CompareAndSwap(old, new(old.With(secrets))) {
+			return
+		}
+	}
 }
 
 // Redact returns c without secrets, fit to leave the process.

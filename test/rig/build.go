@@ -78,3 +78,11 @@ func goBuild(cgo, name, pkg string, flags ...string) error {
 	_, err := Output(cmd)
 	return err
 }
+
+// BuildFor builds the launcher for another architecture.
+func BuildFor(architecture, path string) error {
+	cmd := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", path, module+"/cmd/jnlp-launcher")
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOARCH="+architecture)
+	_, err := Output(cmd)
+	return err
+}

@@ -31,6 +31,7 @@ func newDrain(w *world) *drain {
 	}
 	d.latency = pick(w, 20*time.Millisecond, 700*time.Millisecond)
 	d.glitches = w.oneIn(2)
+	d.locksHidden = w.oneIn(4)
 	d.agent = d.newAgent()
 	d.agent.config.Agent.DrainTimeout = 5*time.Second + w.upTo(2*time.Minute)
 	d.agent.watched = true
@@ -101,7 +102,8 @@ func TestDrains(t *testing.T) {
 			w.violate(d.buildEnds > latest && finished, "a build was ended, and a launcher does not say so")
 		}
 		seconds := (min(d.agent.endedAt, d.killAt) - signalAt).Seconds()
-		w.violate(float64(d.polls) > 1.2*seconds+25, "more than about one request a second")
+		// Without locks, the launchers cannot tell that another one is alive to ask.
+		w.violate(!d.locksHidden && float64(d.polls) > 1.2*seconds+25, "more than about one request a second")
 		return string(d.agent.end.Reason)
 	})
 }

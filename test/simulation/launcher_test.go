@@ -58,6 +58,7 @@ func (p *pod) newLauncher(role record.Role) *launcher {
 		Container:       fmt.Sprint("c", p.Uint32()),
 		HasToken:        !p.oneIn(4),
 		HasStateDir:     true,
+		PodOwnsState:    true,
 		Effective:       policy.Choices{SelfDelete: setting.DeleteAuto, KindCleanup: setting.KindNow},
 		ShutdownTimeout: shutdownTimeout,
 		RequestBackoff:  backoff.NewConstantBackOff(time.Second),
@@ -280,7 +281,9 @@ func (l *launcher) syncState(e effect.SyncState) {
 	}
 	for _, f := range l.files {
 		if f.owner != l {
-			synced.Peers = append(synced.Peers, f.peer())
+			peer := f.peer()
+			peer.Alive = peer.Alive && !l.locksHidden
+			synced.Peers = append(synced.Peers, peer)
 		}
 	}
 	l.send(synced)

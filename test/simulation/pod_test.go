@@ -20,6 +20,8 @@ type pod struct {
 	// files has the state directory. The volume does not answer until stalledUntil.
 	files        []*file
 	stalledUntil time.Duration
+	// locksHidden is set if a container does not see the locks of another, as under gVisor.
+	locksHidden bool
 
 	// status is what the API server says of the pod. killAt is when the kubelet sends SIGKILL.
 	status record.PodStatus

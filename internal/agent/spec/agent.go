@@ -167,6 +167,9 @@ func (a *Agent) hideSecrets(p *parser, env config.Env) {
 	a.ProxyCredentials = a.Java.Properties()["proxyCredentials"]
 	secrets := slices.Concat(p.secrets, credentialSecrets(a.ProxyCredentials), variableSecrets(env), SecretsIn(a.Java.Effective))
 	var agentSecrets []string
+	if typed := env.Get("JENKINS_SECRET_FILE"); LooksSecret(typed) {
+		agentSecrets = append(agentSecrets, typed)
+	}
 	for _, o := range p.options {
 		if o.name == optSecret {
 			agentSecrets = append(agentSecrets, o.value)

@@ -2,6 +2,8 @@
 // configuration, and writes Java's command line from it.
 package spec
 
+import "strings"
+
 // The options that the launcher reads. Others are passed through.
 const (
 	optURL              = "-url"
@@ -125,4 +127,10 @@ func (all options) has(name string) bool {
 func (all options) setting(name string) Setting {
 	o, _ := all.find(name)
 	return Setting{Value: o.value, Source: o.source}
+}
+
+// IsAgentOption reports whether a word is an option of the agent's, which the JVM does not know.
+func IsAgentOption(word string) bool {
+	name, _, _ := strings.Cut(word, "=")
+	return formOf(canonical(name)) != unknown && name != optHelp && name != optVersion
 }

@@ -80,16 +80,25 @@ func (p *parser) variables(env config.Env) {
 // secretFile reads JENKINS_SECRET_FILE, if nothing else has given the secret.
 func (p *parser) secretFile(env config.Env) {
 	const variable = "JENKINS_SECRET_FILE"
-	path := env.Get(variable)
+	path := strings.TrimPrefix(env.Get(variable), "@")
+	if secretInPlaceOfPath(path) {
+		p.secrets = append(p.secrets, path)
+	}
 	if path == "" || p.unread || p.options.has(optSecret) {
 		return
 	}
-	lines := p.argumentFile("@"+strings.TrimPrefix(path, "@"), variable, optSecret)
+	if LooksSecret(path) {
+		p.unread = true
+		p.problem(variable+" holds a secret, and not the path of a file", "put the secret in JENKINS_SECRET, or in a file that "+variable+" names")
+		return
+	}
+	lines := p.argumentFile("@"+path, variable, optSecret)
 	switch {
 	case len(lines) == 1:
 		p.add(option{name: optSecret, value: text.Value(lines[0]), rank: fromVariable, source: variable})
 	case !p.unread:
 		p.unread = true
+		p.secrets = append(p.secrets, SecretsIn(lines)...)
 		p.problem(fmt.Sprintf("%q (%s) has %s", text.Excerpt(path), variable, text.Count(len(lines), "line")), "put the secret in that file, and nothing else")
 	}
 }
@@ -173,6 +182,12 @@ func (p *parser) words(words []string, from rank, where string) {
 			"the entrypoint starts Java itself, so remove that command from "+where+"; options for the JVM go in JAVA_OPTS")
 		return
 	}
+	if len(words) > 0 && isProgram(words[0]) {
+		p.unread = true
+		p.problem(fmt.Sprintf("found a command in %s, which starts with %q", where, text.Excerpt(words[0])),
+			"a program belongs in the container's command, not in "+where+"; to run the agent, remove it")
+		return
+	}
 	var positional []string
 	for i := 0; i < len(words); i++ {
 		word := words[i]
@@ -211,6 +226,12 @@ func (p *parser) words(words []string, from rank, where string) {
 		}
 	}
 	p.positional(positional, from, where)
+}
+
+// isProgram reports whether a word that stands where the secret would is a program instead.
+func isProgram(word string) bool {
+	programs := []string{"sh", "bash", "ash", "dash", "zsh", "env", "sleep", "cat", "tail", "jenkins-agent", "jenkins-slave", "jnlp-launcher"}
+	return strings.HasPrefix(word, "/") || strings.HasPrefix(word, "./") || slices.Contains(programs, word)
 }
 
 // bareWords counts the words before the next option.

@@ -3,11 +3,9 @@ package spec
 import (
 	"encoding/base64"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/setting"
@@ -22,10 +20,16 @@ const (
 	distinctHeader   = 12
 )
 
+// An agent's secret is a SHA-256 HMAC, in hexadecimal.
+const (
+	secretLength = 64
+	hexDigits    = "0123456789abcdefABCDEF"
+)
+
 // LooksSecret reports whether a word has the form of an agent's secret, which
 // can end up anywhere: after an option that lost its value, or in the name's place.
 func LooksSecret(word string) bool {
-	return len(word) == 64 && strings.Trim(word, "0123456789abcdefABCDEF") == ""
+	return len(word) == secretLength && strings.Trim(word, hexDigits) == ""
 }
 
 // secretsOf returns the forms in which a sensitive option may be printed.
@@ -70,6 +74,7 @@ func urlSecrets(value string) []string {
 // put: an agent's secret, user information in an address, or the value of an option with a name like "password".
 func SecretsIn(words []string) (secrets []string) {
 	for i, word := range words {
+		secrets = append(secrets, secretLikeParts(word)...)
 		name, value, joined := strings.Cut(word, "=")
 		if !strings.HasPrefix(word, "-") {
 			name, value = "", word
@@ -79,7 +84,6 @@ func SecretsIn(words []string) (secrets []string) {
 		_, notBool := setting.ParseBool(value)
 		switch {
 		case LooksSecret(value):
-			secrets = append(secrets, value)
 		case formOf(canonical(name)) != unknown && !strings.Contains(value, ":"):
 		case !suggestsCredential(name) || notBool == nil || strings.HasPrefix(value, "/"):
 			secrets = append(secrets, urlSecrets(value)...)
@@ -98,20 +102,39 @@ func suggestsCredential(name string) bool {
 		slices.ContainsFunc([]string{"secret", "passw", "pwd", "credential", "token", "socketheader"}, func(part string) bool { return strings.Contains(name, part) })
 }
 
-// variableSecrets returns the user information in the addresses that the launcher may quote.
+// variableSecrets returns what looks like a credential in the variables that the launcher may quote.
 func variableSecrets(env config.Env) (secrets []string) {
 	for name, value := range env {
-		upper := strings.ToUpper(name)
-		if strings.HasPrefix(upper, "JENKINS_") || strings.HasPrefix(upper, "LAUNCHER_") || strings.HasPrefix(upper, "DOCKER_") || strings.Contains(upper, "PROXY") {
-			for word := range strings.FieldsSeq(value) {
-				for address := range strings.SplitSeq(word, ",") {
-					secrets = append(secrets, urlSecrets(text.Value(address))...)
-				}
-				secrets = append(secrets, urlSecrets(text.Value(word))...) // the comma may be a password's
+		if !mayBeQuoted(strings.ToUpper(name)) {
+			continue
+		}
+		secrets = append(secrets, secretLikeParts(value)...)
+		for word := range strings.FieldsSeq(value) {
+			for address := range strings.SplitSeq(word, ",") {
+				secrets = append(secrets, urlSecrets(text.Value(address))...)
 			}
+			secrets = append(secrets, urlSecrets(text.Value(word))...) // the comma may be a password's
 		}
 	}
 	return secrets
+}
+
+func mayBeQuoted(variable string) bool {
+	prefixes := []string{"JENKINS_", "LAUNCHER_", "DOCKER_", "JAVA_", "REMOTING_", "POD_", "KUBE"}
+	hasPrefix := func(prefix string) bool { return strings.HasPrefix(variable, prefix) }
+	return slices.ContainsFunc(prefixes, hasPrefix) || strings.Contains(variable, "PROXY")
+}
+
+// secretLikeParts returns the parts of a text that have the form of an agent's secret.
+func secretLikeParts(s string) []string {
+	notHex := func(r rune) bool { return !strings.ContainsRune(hexDigits, r) }
+	return slices.DeleteFunc(strings.FieldsFunc(s, notHex), func(part string) bool { return len(part) < secretLength })
+}
+
+// secretInPlaceOfPath reports whether the value of JENKINS_SECRET_FILE may be the secret itself.
+func secretInPlaceOfPath(value string) bool {
+	const longName = 16
+	return len(value) >= longName && !strings.ContainsAny(value, "/.")
 }
 
 // quoteHarmless lists words, but none that is long enough to be a mistyped secret.
@@ -147,7 +170,5 @@ func ChildEnv(env config.Env, secrets ...string) config.Env {
 
 // MaskSecretLike masks each word that has the form of an agent's secret. It is for text from before the secret is known.
 func MaskSecretLike(line string) string {
-	return secretLike().ReplaceAllLiteralString(line, redact.Mask)
+	return redact.New(secretLikeParts(line)...).String(line)
 }
-
-var secretLike = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[0-9a-fA-F]{64,}`) })

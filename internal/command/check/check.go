@@ -38,9 +38,12 @@ type checker struct {
 // Run checks an agent with these options and this environment.
 func Run(in *signals.Init, args []string, env config.Env) Result {
 	began, ctx := time.Now(), in.Context()
+	if len(args) == 0 && inToolContainer(env) {
+		return toolContainer(ctx, env)
+	}
 	env, besideAgent := agentEnv(env)
-	settings, problems := config.Load(env)
-	c := checker{env: env, settings: settings, account: kube.Account{Dir: settings.ServiceAccountDir, Env: env}}
+	c, problems := newChecker(env)
+	settings := c.settings
 	c.agent = spec.Configure(args, env, settings.CAFile, spec.Shell(in, env))
 	first := c.configuration(problems, besideAgent)
 	first.Took = time.Since(began)
@@ -58,23 +61,37 @@ func Run(in *signals.Init, args []string, env config.Env) Result {
 	if settings.DrainTimeout > 0 {
 		checks = append(checks, c.draining)
 	}
-	optional := make(preflight.Report, len(checks))
 	var running sync.WaitGroup
 	running.Go(func() { network = preflight.Network(ctx, c.agent) })
-	for i, check := range checks {
-		running.Go(func() {
-			began := time.Now()
-			optional[i] = check(ctx)
-			optional[i].Took = time.Since(began)
-		})
-	}
 	local := preflight.Local(c.agent)
+	optional := runAll(ctx, checks...)
 	running.Wait()
 	report := slices.Concat(preflight.Report{first}, local, network, optional)
 	if i := slices.IndexFunc(report, preflight.Check.NeedsJar); i >= 0 && bool(settings.FetchJar) {
 		_, report[i] = preflight.DownloadJar(ctx, c.agent)
 	}
 	return newResult(report, c.agent.Secrets)
+}
+
+func newChecker(env config.Env) (checker, []cause.Problem) {
+	settings, problems := config.Load(env)
+	account := kube.Account{Dir: settings.ServiceAccountDir, Env: env}
+	return checker{env: env, settings: settings, account: account}, problems
+}
+
+// runAll runs checks at the same time.
+func runAll(ctx context.Context, checks ...func(context.Context) preflight.Check) preflight.Report {
+	report := make(preflight.Report, len(checks))
+	var running sync.WaitGroup
+	for i, check := range checks {
+		running.Go(func() {
+			began := time.Now()
+			report[i] = check(ctx)
+			report[i].Took = time.Since(began)
+		})
+	}
+	running.Wait()
+	return report
 }
 
 func warn(name, detail, hint string) preflight.Check {

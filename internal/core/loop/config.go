@@ -20,6 +20,8 @@ type Config struct {
 	Container, PodName, PodNamespace string
 	HasToken                         bool
 	HasStateDir                      bool
+	// PodOwnsState is set if the state files are kept under the pod's UID, so that none can be an earlier pod's.
+	PodOwnsState bool
 	// Invalid is set if a setting has a bad value.
 	Invalid cause.Cause
 

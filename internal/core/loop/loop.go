@@ -88,7 +88,7 @@ func New(now time.Time, config Config) *Loop {
 		out:      out,
 		state:    locating,
 		interval: peers.IdleInterval,
-		peers:    peers.New(now, out, config.ID),
+		peers:    peers.New(now, out, config.Role, config.ID),
 		poster:   failures.NewPoster(out),
 		drain:    drain.New(),
 		poller:   drain.NewPoller(out),

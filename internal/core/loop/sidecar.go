@@ -65,12 +65,13 @@ func (s *sidecarRole) beginWaiting(now time.Time) {
 		s.logAlone("there is no state directory")
 	default:
 		s.watcher = sidecar.NewWatcher(now, sidecar.Config{
-			DeleteDelay: s.config.Sidecar.DeleteDelay,
-			HasToken:    s.config.HasToken,
-			Situation:   s.situation,
-			Out:         s.out,
-			Peers:       s.peers,
-			Poster:      s.poster,
+			DeleteDelay:  s.config.Sidecar.DeleteDelay,
+			PodOwnsState: s.config.PodOwnsState,
+			HasToken:     s.config.HasToken,
+			Situation:    s.situation,
+			Out:          s.out,
+			Peers:        s.peers,
+			Poster:       s.poster,
 		})
 	}
 }

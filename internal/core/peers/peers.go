@@ -49,11 +49,13 @@ type Machine struct {
 	id    string
 	saved bool
 	view  []record.Peer
+	// locksUnproven is set for a sidecar until it has seen another launcher's lock held.
+	locksUnproven bool
 }
 
 // New returns a machine that only reads, until Publish. id is this launcher's.
-func New(now time.Time, out *effect.Queue, id string) *Machine {
-	return &Machine{out: out, state: Idle, changedAt: now, id: id}
+func New(now time.Time, out *effect.Queue, role record.Role, id string) *Machine {
+	return &Machine{out: out, state: Idle, changedAt: now, id: id, locksUnproven: role == record.Sidecar}
 }
 
 // ID returns this launcher's ID, as the others see it.
@@ -116,6 +118,26 @@ func (m *Machine) OnSynced(now time.Time, e event.StateSynced) {
 	if e.Known {
 		m.succeeded = m.begun
 		m.view = slices.Clone(e.Peers)
+		m.presumeAlive()
+	}
+}
+
+// LocksWork reports whether a free lock proves that its launcher is dead.
+// Under gVisor, and on some volumes, a container does not see the locks of another.
+func (m *Machine) LocksWork() bool {
+	return !m.locksUnproven
+}
+
+// presumeAlive goes by an agent's own record, as long as no lock has been seen held.
+func (m *Machine) presumeAlive() {
+	if slices.ContainsFunc(m.view, func(p record.Peer) bool { return p.Alive }) {
+		m.locksUnproven = false
+	}
+	if m.LocksWork() {
+		return
+	}
+	for i, p := range m.view {
+		m.view[i].Alive = p.Role == record.Agent && p.Link != "" && p.Phase < record.Cleaned
 	}
 }
 

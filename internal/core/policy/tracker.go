@@ -42,6 +42,13 @@ func (t Tracker) Follow(agent record.Peer) Tracker {
 	return t
 }
 
+// Presume is Follow for an agent whose lock has not been seen. Its end without a verdict then proves nothing.
+func (t Tracker) Presume(agent record.Peer) Tracker {
+	t = t.Follow(agent)
+	t.seenAlive = false
+	return t
+}
+
 // Followed returns the latest agent that the sidecar has watched. Its ID is empty if there was none.
 func (t Tracker) Followed() record.Peer {
 	return t.followed

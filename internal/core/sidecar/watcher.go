@@ -37,6 +37,8 @@ const (
 	Joining   State = "joining"
 	Searching State = "searching"
 	Following State = "following"
+	// Polling follows an agent by its record alone, because this container may not see its lock.
+	Polling State = "polling"
 	// Judging reads the records again after an agent's end, to see whether the pod has failed.
 	Judging State = "judging"
 	// Delaying leaves a failed pod to Jenkins for LAUNCHER_DELETE_DELAY.
@@ -50,6 +52,8 @@ const (
 type Config struct {
 	DeleteDelay time.Duration
 	HasToken    bool
+	// PodOwnsState is set if no record can be an earlier pod's.
+	PodOwnsState bool
 	// Situation describes this launcher to the policy.
 	Situation func() policy.Situation
 
@@ -104,6 +108,8 @@ func (w *Watcher) Interval(now time.Time) time.Duration {
 	switch {
 	case w.state == Joining || w.state == Searching:
 		return min(max(now.Sub(w.enteredAt)/2, firstSearchInterval), lastSearchInterval)
+	case w.state == Polling && agent.DrainTimeout == 0:
+		return postForAgentInterval
 	case w.state != Following:
 		return quickInterval
 	case !w.ActsForAgent():
@@ -116,14 +122,16 @@ func (w *Watcher) Interval(now time.Time) time.Duration {
 
 // ActsForAgent reports whether this sidecar makes the requests for a live agent that has no token.
 func (w *Watcher) ActsForAgent() bool {
-	return w.state == Following && w.HasToken && !w.tracker.Followed().HasToken
+	return (w.state == Following || w.state == Polling) && w.HasToken && !w.tracker.Followed().HasToken
 }
 
 // Handle takes an event.
 func (w *Watcher) Handle(now time.Time, e event.Event) {
 	switch e := e.(type) {
 	case event.StateSynced:
-		w.onView(e)
+		if e.Known {
+			w.onView(now)
+		}
 	case event.AgentWatched:
 		w.Out.Log(effect.Info, "following the agent")
 		w.Out.Add(effect.FreeMemory{})
@@ -133,21 +141,58 @@ func (w *Watcher) Handle(now time.Time, e event.Event) {
 	}
 }
 
-func (w *Watcher) onView(e event.StateSynced) {
+func (w *Watcher) onView(now time.Time) {
+	view := w.Peers.View()
+	id := w.tracker.Followed().ID
+	i := slices.IndexFunc(view, func(p record.Peer) bool { return p.ID == id && p.Readable })
 	switch {
-	case !e.Known:
 	case w.state == Joining:
-		// This comes before the sidecar is published, so no agent that counts on it is ignored.
-		w.tracker = w.tracker.IgnoreDead(e.Peers)
-		w.state = Searching
-		w.Peers.Publish()
-	case w.state == Following:
-		id := w.tracker.Followed().ID
-		i := slices.IndexFunc(e.Peers, func(p record.Peer) bool { return p.ID == id && p.Alive && p.Readable })
-		if i >= 0 {
-			w.tracker = w.tracker.Follow(e.Peers[i])
+		w.join(view)
+	case w.state == Following && i >= 0 && view[i].Alive:
+		w.tracker = w.tracker.Follow(view[i])
+	case w.state == Polling && i >= 0 && view[i].Alive && w.Peers.LocksWork():
+		w.follow(view[i])
+	case w.state == Polling && i >= 0:
+		w.tracker = w.tracker.Presume(view[i])
+		if !view[i].Alive {
+			w.enter(now, Judging)
 		}
+	case w.state == Polling && slices.ContainsFunc(view, record.Peer.LiveAgent):
+		// A build has wiped the agent's file, and the agent has made a new one.
+		w.tracker = w.tracker.Presume(record.Peer{Role: record.Agent, ID: id})
+		w.enter(now, Judging)
 	}
+}
+
+// join decides which of the agents that are dead already are this sidecar's business.
+// That comes before the sidecar is published, so no agent that counts on it is ignored.
+//
+// The kubelet starts containers one by one, so an agent may fail before its sidecar starts. That failure counts.
+// It does not if it may be another pod's, or if this container has been restarted and has seen it before.
+func (w *Watcher) join(view []record.Peer) {
+	container := w.Situation().Container
+	earlierRun := func(p record.Peer) bool { return p.Role == record.Sidecar && !p.Alive && p.Container == container }
+	old := view
+	if w.PodOwnsState && !slices.ContainsFunc(view, earlierRun) {
+		old = withoutLatestFailure(view)
+	}
+	w.tracker = w.tracker.IgnoreDead(old)
+	w.state = Searching
+	w.Peers.Publish()
+}
+
+// withoutLatestFailure leaves out the agent with the latest record, if that has failed.
+func withoutLatestFailure(view []record.Peer) []record.Peer {
+	for i, p := range slices.Backward(view) {
+		if p.Role != record.Agent {
+			continue
+		}
+		if p.Verdict.Failed() {
+			return slices.Delete(slices.Clone(view), i, i+1)
+		}
+		break
+	}
+	return view
 }
 
 // Deadline returns when Step is next needed.
@@ -179,9 +224,19 @@ func (w *Watcher) search() {
 	if len(agents) == 0 {
 		return
 	}
+	if agents[0].Alive && !w.Peers.LocksWork() {
+		w.state = Polling
+		w.tracker = w.tracker.Presume(agents[0])
+		w.Out.Log(effect.Info, "following the agent by its record, since its lock does not show in this container")
+		return
+	}
+	w.follow(agents[0])
+}
+
+func (w *Watcher) follow(agent record.Peer) {
 	w.state = Following
-	w.tracker = w.tracker.Follow(agents[0])
-	w.Out.Add(effect.WatchAgent{Agent: agents[0]})
+	w.tracker = w.tracker.Follow(agent)
+	w.Out.Add(effect.WatchAgent{Agent: agent})
 }
 
 func (w *Watcher) judge(now time.Time) {

@@ -33,6 +33,12 @@ func New(values ...string) Secrets {
 			s.values = append(s.values, []byte(value), []byte(quoted[1:len(quoted)-1]))
 		}
 	}
+	return s.With(Secrets{})
+}
+
+// With returns the secrets of two sets.
+func (s Secrets) With(more Secrets) Secrets {
+	s.values = slices.Concat(s.values, more.values)
 	slices.SortFunc(s.values, func(a, b []byte) int {
 		if len(a) != len(b) {
 			return len(b) - len(a)

@@ -7,17 +7,24 @@ import (
 	"strings"
 )
 
-const launcherName = "jnlp-launcher"
+const (
+	// InitName is the name of a launcher that runs a container. It lacks the word "launcher", which builds give to pkill.
+	InitName = "jnlp-init"
+	// releasedName is the name that earlier releases give themselves.
+	releasedName = "jnlp-launcher"
+	// SidecarWord follows the name in a sidecar's command line. An agent has only the name there.
+	SidecarWord = "sidecar"
+)
 
 // MarkLauncher names this process so that others can tell it for a launcher,
 // whatever its file is called and whoever they run as.
 func MarkLauncher() {
-	_ = os.WriteFile("/proc/self/comm", []byte(launcherName), 0) // without /proc nobody looks
+	_ = os.WriteFile("/proc/self/comm", []byte(InitName), 0) // without /proc nobody looks
 }
 
 // IsLauncher reports whether a process is a launcher.
 func (p Process) IsLauncher() bool {
-	return p.Name == launcherName
+	return p.Name == InitName || p.Name == releasedName
 }
 
 // IsJava reports whether a process is a JVM.
@@ -54,16 +61,31 @@ func OwnContainer() bool {
 
 // AgentEnviron returns the environment of the launcher that runs an agent in this container, or nil.
 func AgentEnviron() []string {
+	pid, found := findLauncher("")
+	environ, err := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
+	if !found || err != nil {
+		return nil
+	}
+	return strings.Split(string(environ), "\x00")
+}
+
+// SidecarRunsHere reports whether a launcher runs this container as a sidecar.
+func SidecarRunsHere() bool {
+	_, found := findLauncher(SidecarWord)
+	return found
+}
+
+// findLauncher returns another launcher of this container whose command line has a word after the name.
+func findLauncher(word string) (pid int, found bool) {
 	for _, p := range All() {
 		if !p.IsLauncher() || p.PID == os.Getpid() || firstMount(strconv.Itoa(p.PID)) != firstMount("self") {
 			continue
 		}
-		environ, err := os.ReadFile(fmt.Sprintf("/proc/%d/environ", p.PID))
-		if args := Arguments(p.PID); err == nil && len(args) > 1 && args[1] == "" { // an agent blanks its arguments
-			return strings.Split(string(environ), "\x00")
+		if args := Arguments(p.PID); len(args) > 1 && args[1] == word {
+			return p.PID, true
 		}
 	}
-	return nil
+	return 0, false
 }
 
 // firstMount tells mount namespaces apart. Unlike a namespace's link, any user may read it.

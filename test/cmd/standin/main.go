@@ -27,7 +27,9 @@ func main() {
 	switch name {
 	case "java":
 		os.Exit(standin.Agent(args))
-	case "dockerd", "rootlesskit":
+	case "rootless-podman":
+		err = syscall.Exec("/proc/self/exe", append([]string{"podman"}, args...), os.Environ())
+	case "dockerd", "rootlesskit", "podman":
 		err = standin.Dockerd(args)
 	case "container":
 		err = container.Enter(args)
