@@ -1,3 +1,6 @@
+# docs/reference/chart.md describes each value.
+# A new value also needs its default in the templates, because helm upgrade --reuse-values does not read this file.
+
 # Where agent pods run. The namespaces must exist. Empty means the release's.
 agentNamespaces: []
 
@@ -5,21 +8,62 @@ agentNamespaces: []
 permissions: self-delete
 
 # The service accounts that get those permissions, in each of the namespaces.
-# One that does not exist is created. Pods whose template names none use "default".
+# Pods whose template names none use "default".
 serviceAccounts: [jenkins-agent]
+# Create those that do not exist.
+createServiceAccounts: true
 
 injection:
   # Add the launcher to agent pods as they are created.
   enabled: false
-  # Images whose entrypoint is jenkins-agent, and those whose entrypoint is dockerd-entrypoint.sh.
-  # A pattern matches under any registry and with any digest, and with any tag unless it names one. * matches anything but a slash.
-  agentImages: [jenkins/inbound-agent]
+  # policy, webhook, or auto: the policy where the cluster has that API.
+  method: auto
+  # enforce, or audit, which only labels and annotates the pods.
+  mode: enforce
+  # A label selector, with matchLabels and matchExpressions. Other pods are left alone.
+  podSelector: {}
+  # The share of those pods that is injected. The others are treated as in audit.
+  percent: 100
+  # How the binary gets into the pod: init-container or image-volume.
+  delivery: init-container
+
+  # An image pattern matches under any registry and with any digest, and with any tag unless it names one.
+  # In a pattern, * matches anything but a slash. Alone it matches every image.
+  #
+  # Agent images that get the launcher through JENKINS_JAVA_BIN, and keep their entrypoint.
+  # The default is [jenkins/inbound-agent], or none if agentImages is set.
+  images: null
+  # Agent images whose script ignores that variable. The launcher replaces their entrypoint.
+  agentImages: []
+  # Images whose entrypoint is dockerd-entrypoint.sh.
   dindImages: ["docker:*dind*"]
+
+  # Raise the grace period to this, for draining, where the launcher runs all of a pod's containers.
+  terminationGracePeriodSeconds: null
+  # Annotations for injected pods. A template's own value wins.
+  podAnnotations: {}
 
 # The injector image, from images/injector/Dockerfile. Injection needs it.
 image:
   repository: ""
   tag: ""
+# For injected pods and the chart's own. The Secrets must exist in each namespace.
+imagePullSecrets: []
+
+webhook:
+  # The default is the injector's image, with -webhook in place of -injector.
+  image:
+    repository: ""
+    tag: ""
+  # Get the certificate from cert-manager.
+  certManager: false
 
 # LAUNCHER_ variables for the injected containers. A template's own value wins.
 settings: {}
+
+# File names and scripts, for the agent's container.
+hooks:
+  cleanup: {}
+  start: {}
+# PEM certificates that the agent trusts for the controller.
+caBundle: ""

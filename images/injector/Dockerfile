@@ -5,9 +5,13 @@ FROM --platform=$BUILDPLATFORM $GO_IMAGE AS build
 ARG TARGETARCH VERSION=dev COMMIT=unknown
 COPY . /src
 RUN GOARCH=$TARGETARCH make -C /src build
+# The image's root is what "install" writes, so that it can also be mounted as an image volume.
+# The binary may be for another architecture, so it cannot be run here.
+RUN mkdir -p /out/shims && cp /src/bin/jnlp-launcher /out && ln -s jnlp-launcher /out/jenkins-agent && \
+    for name in java cat sleep tail; do ln -s ../jnlp-launcher /out/shims/$name; done
 
 FROM scratch
-COPY --from=build /src/bin/jnlp-launcher /
+COPY --from=build /out /
 USER 65532
 ENTRYPOINT ["/jnlp-launcher"]
 CMD ["install", "/launcher"]

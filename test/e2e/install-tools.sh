@@ -21,3 +21,9 @@ ln -sf "$PWD"/.tools/kubernetes/bin/kube* .tools/bin/
 [ -x .tools/helm/bin/helm ] || micromamba create -q -y -p "$PWD/.tools/helm" -c conda-forge kubernetes-helm=4.2.0
 ln -sf "$PWD/.tools/helm/bin/helm" .tools/bin/
 [ -x .tools/bin/kind ] || GOBIN=$PWD/.tools/bin go install sigs.k8s.io/kind@v0.33.0
+# Debian's containerd is too old for image volumes.
+[ -x .tools/bin/containerd ] ||
+	CGO_ENABLED=0 GOBIN=$PWD/.tools/bin go install -tags no_btrfs,no_devmapper,no_zfs \
+		github.com/containerd/containerd/v2/cmd/containerd@v2.2.10 \
+		github.com/containerd/containerd/v2/cmd/containerd-shim-runc-v2@v2.2.10 \
+		github.com/containerd/containerd/v2/cmd/ctr@v2.2.10

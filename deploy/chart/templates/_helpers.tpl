@@ -25,3 +25,46 @@
 {{- range . }}{{ $patterns = append $patterns (regexQuoteMeta . | replace "\\*" "[^/@]*") }}{{ end }}
 {{- if $patterns }}{{ printf "(^|/)(%s)(:[^/@]+)?(@.+)?$" (join "|" $patterns) | toJson }}{{ else }}'^$'{{ end }}
 {{- end }}
+
+{{/* The names of the pull secrets, as a JSON list. A value may be a name, or an object with a name. */}}
+{{- define "jnlp-launcher.pullSecrets" -}}
+{{- $names := list }}
+{{- range .Values.imagePullSecrets }}
+{{- if kindIs "string" . }}
+{{- $names = append $names . }}
+{{- else }}
+{{- $names = append $names .name }}
+{{- end }}
+{{- end }}
+{{- $names | uniq | toJson }}
+{{- end }}
+
+{{/* The fields that each of the chart's own pods has in its spec. */}}
+{{- define "jnlp-launcher.ownPodSpec" -}}
+automountServiceAccountToken: false
+enableServiceLinks: false
+nodeSelector: {kubernetes.io/os: linux}
+{{- with include "jnlp-launcher.pullSecrets" . | fromJsonArray }}
+imagePullSecrets:
+  {{- range . }}
+  - name: {{ quote . }}
+  {{- end }}
+{{- end }}
+{{- end }}
+
+{{/* What restricted Pod Security asks of each of the chart's own containers. */}}
+{{- define "jnlp-launcher.securityContext" -}}
+securityContext:
+  runAsNonRoot: true
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+  seccompProfile: {type: RuntimeDefault}
+{{- end }}
+
+{{/* The same, with the resources that a quota asks for, for a container that only runs for a moment. */}}
+{{- define "jnlp-launcher.smallContainer" -}}
+resources:
+  limits: {cpu: 100m, memory: 128Mi}
+{{ include "jnlp-launcher.securityContext" . }}
+{{- end }}

@@ -43,14 +43,19 @@ spec:
 {{- fail "permissions=self-delete needs the ValidatingAdmissionPolicy of Kubernetes 1.30; set permissions=events" }}
 {{- end }}
 {{- $name := print (include "jnlp-launcher.clusterName" .) ".own-pod" }}
-{{- include "jnlp-launcher.ownPod" (dict "name" $name) }}
+{{- include "jnlp-launcher.ownPod" (dict "name" $name "annotations" (dict "argocd.argoproj.io/sync-wave" "-1")) }}
 
 {{- /*
 Helm creates Roles before policies. So a hook puts a copy of the policy in place first, and a later hook of
 the same name replaces that copy and is then deleted. Uninstalling needs none of this: Roles go first there too.
+
+Argo CD cannot take two hooks of one name, and follows the sync wave above instead.
+It renders the chart without a cluster, so that lookup finds nothing.
 */}}
+{{- if lookup "v1" "Namespace" "" "default" }}
 {{- range list (list "pre" "before-hook-creation") (list "post" "before-hook-creation,hook-succeeded") }}
 {{- $hook := dict "helm.sh/hook" (printf "%[1]s-install,%[1]s-upgrade,%[1]s-rollback" (first .)) "helm.sh/hook-delete-policy" (last .) }}
 {{- include "jnlp-launcher.ownPod" (dict "name" (print $name "-while-installing") "annotations" $hook) }}
+{{- end }}
 {{- end }}
 {{- end }}

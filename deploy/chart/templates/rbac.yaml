@@ -1,7 +1,8 @@
 {{- range $namespace := include "jnlp-launcher.namespaces" . | fromJsonArray }}
 {{- range without $.Values.serviceAccounts "default" }}
 {{- $existing := lookup "v1" "ServiceAccount" $namespace . }}
-{{- if or (not $existing) (eq (dig "metadata" "annotations" "meta.helm.sh/release-name" "" $existing) $.Release.Name) }}
+{{- $isOurs := eq (dig "metadata" "annotations" "meta.helm.sh/release-name" "" $existing) $.Release.Name }}
+{{- if and (ne (toString $.Values.createServiceAccounts) "false") (or (not $existing) $isOurs) }}
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -9,7 +10,9 @@ metadata:
   name: {{ quote . }}
   namespace: {{ quote $namespace }}
   annotations:
-    helm.sh/resource-policy: keep # without it, no pod that names it could be created
+    # Without the account, no pod that names it could be created.
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
 {{- end }}
 {{- end }}
 {{- if ne $.Values.permissions "none" }}
