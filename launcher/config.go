@@ -83,7 +83,7 @@ func findPosition(env config.Env) policy.Position {
 		return position
 	}
 	position.OwnContainer = proc.OwnContainer()
-	position.InBuild = env["JENKINS_NODE_COOKIE"] != "" || env["JENKINS_SERVER_COOKIE"] != ""
+	position.InBuild = env.InBuild()
 	for _, p := range proc.All() {
 		position.Processes = append(position.Processes, policy.Process{
 			PID:        p.PID,
@@ -94,4 +94,17 @@ func findPosition(env config.Env) policy.Position {
 		})
 	}
 	return position
+}
+
+// warnOfShell says what it costs if the kubelet's SIGTERM goes to a shell, which does not pass it on.
+func (s *services) warnOfShell() {
+	if !s.position.OwnContainer || s.position.InBuild {
+		return
+	}
+	if shell, found := proc.ShellThatDropsSIGTERM(); found {
+		s.log.Warn().
+			Hint("put exec before the last command of the container's script").
+			Msgf("%s (PID %d) does not pass SIGTERM on, so when the pod is deleted there is no drain and no cleanup, "+
+				"and the container may wait for SIGKILL", shell.Name, shell.PID)
+	}
 }

@@ -86,10 +86,21 @@ func (r *runner) prepareCommand() error {
 		return err
 	}
 	r.java.command = command
+	r.logJava(r.agent.Java)
 	for _, option := range command.Ignored {
 		r.log.Info().Msgf("remoting %s has no %s, so the launcher keeps that limit itself", r.agent.Java.JarVersion(), option)
 	}
 	return nil
+}
+
+// logJava says which Java runs, where the script could not.
+func (s *services) logJava(java spec.Java) {
+	switch {
+	case java.Replaced != "":
+		s.log.Info().Msgf("using Java %d at %s, because %s", java.Release(), java.Program[0], java.Replaced)
+	case java.ThroughShim:
+		s.log.Info().Msgf("using the Java at %s (%s)", java.Program[0], java.ProgramSource)
+	}
 }
 
 // followJVM tells of a JVM's start and of its exit.

@@ -21,7 +21,17 @@ var Version = "dev"
 // Agent runs and supervises a Jenkins agent, cleans up, and returns the exit code.
 // args are the agent's options, and environ is as os.Environ returns it.
 func Agent(args, environ []string) int {
-	r := newRunner(record.Agent, args, nil, environ)
+	return runAgent(invocation{role: record.Agent, args: args}, environ)
+}
+
+// Java is Agent for the arguments that an image's script gives to Java: the JVM's options, the jar, the agent's options.
+// The script has already turned the variables into options, so they are not read again.
+func Java(args, environ []string) int {
+	return runAgent(invocation{role: record.Agent, args: args, fromScript: true}, environ)
+}
+
+func runAgent(called invocation, environ []string) int {
+	r := newRunner(called, environ)
 	config := r.loopConfig()
 	config.Agent = r.agentConfig()
 	config.Invalid = cause.Invalid(append(r.problems, r.agent.Problems...)...)
@@ -43,7 +53,7 @@ func Sleep(duration time.Duration, environ []string) int {
 }
 
 func runSidecar(command []string, wakeUp timer.Timer, environ []string) int {
-	r := newRunner(record.Sidecar, nil, command, environ)
+	r := newRunner(invocation{role: record.Sidecar, command: command}, environ)
 	config := r.loopConfig()
 	config.Sidecar = loop.SidecarConfig{
 		HasCommand:  len(command) > 0,
@@ -59,7 +69,7 @@ func runSidecar(command []string, wakeUp timer.Timer, environ []string) int {
 // Cleanup removes the kind clusters and runs the hooks, now, and leaves all else running.
 // It returns 0 if all of that succeeded.
 func Cleanup(environ []string) int {
-	r := newRunner(record.Cleanup, nil, nil, environ)
+	r := newRunner(invocation{role: record.Cleanup}, environ)
 	config := r.loopConfig()
 	if config.Invalid.Failed() {
 		r.log.Last(config.Invalid)

@@ -27,12 +27,12 @@ import (
 
 // services is what the effects' goroutines may use. No field changes once the loop runs.
 type services struct {
-	role record.Role
-	// args are an agent's options, and command is a sidecar's command.
-	args, command []string
-	env           config.Env
-	settings      config.Settings
-	problems      []cause.Problem
+	invocation
+	// reader reads an agent's configuration from args and env.
+	reader   spec.Reader
+	env      config.Env
+	settings config.Settings
+	problems []cause.Problem
 
 	position policy.Position
 	// podUID and container are empty unless the kubelet's mounts tell them.
@@ -81,11 +81,21 @@ type runner struct {
 	hooksDone chan struct{}
 }
 
-func newRunner(role record.Role, args, command, environ []string) *runner {
-	s := &services{role: role, args: args, command: command, env: config.ParseEnv(environ), results: make(chan result)}
+// invocation is how a launcher was called.
+type invocation struct {
+	role record.Role
+	// args are an agent's options, or Java's whole command line if fromScript is set.
+	args       []string
+	fromScript bool
+	// command is a sidecar's command.
+	command []string
+}
+
+func newRunner(called invocation, environ []string) *runner {
+	s := &services{invocation: called, env: config.ParseEnv(environ), results: make(chan result)}
 	s.init = signals.New()
 	var filterErr error
-	if role == record.Sidecar && len(command) == 0 {
+	if s.role == record.Sidecar && len(s.command) == 0 {
 		// It stands in for sleep or cat, which no build can kill.
 		filterErr = s.init.IgnoreFromInside()
 	}
@@ -94,9 +104,10 @@ func newRunner(role record.Role, args, command, environ []string) *runner {
 	r := &runner{services: s, cancelCheck: func() {}, hooksDone: make(chan struct{})}
 	r.work, r.cancelWork = context.WithCancel(context.Background())
 	r.cleanup, r.cancelCleanup = context.WithCancel(context.Background())
-	r.agent = spec.Preview(args, s.env, s.settings.CAFile)
+	s.reader = spec.Reader{CAFile: s.settings.CAFile, FromScript: s.fromScript}
+	r.agent = s.reader.Preview(s.args, s.env)
 	s.log.Hide(r.agent.Secrets)
-	s.log.Hide(redact.New(spec.SecretsIn(command)...))
+	s.log.Hide(redact.New(spec.SecretsIn(s.command)...))
 	if filterErr != nil {
 		s.log.Warn().Msgf("cannot ignore signals from builds, so kill 1 will end this container: %v", filterErr)
 	}
@@ -104,14 +115,15 @@ func newRunner(role record.Role, args, command, environ []string) *runner {
 		s.log.Warn().Msg(warning)
 	}
 
-	if role != record.Cleanup {
+	if s.role != record.Cleanup {
 		proc.MarkLauncher()
 		s.position = findPosition(s.env)
+		s.warnOfShell()
 	}
 	s.podUID, s.container = proc.Kubelet(proc.Mounts())
 	s.stateIsOnVolume = sync.OnceValue(func() bool { return proc.OnVolume(s.settings.StateDir, proc.Mounts()) })
 	s.store = state.At(s.settings.StateDir)
-	s.member = s.store.Member(role)
+	s.member = s.store.Member(s.role)
 	s.account = kube.Account{Dir: s.settings.ServiceAccountDir, Env: s.env}
 	s.pod = s.account.Pod()
 	s.client, s.clientErr = s.account.Client()
@@ -176,7 +188,7 @@ func (r *runner) do(e effect.Effect) {
 	case effect.CancelCheck:
 		r.cancelCheck()
 	case effect.Repair:
-		go r.fetchJar(r.work, r.agent)
+		go r.repair(r.work, e.Cause, r.agent)
 
 	case effect.StartJVM:
 		r.startJVM(e)

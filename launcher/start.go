@@ -18,7 +18,7 @@ func (s *services) waiting(c cause.Cause) {
 
 // peek returns what can be known of the agent from the files that exist by now.
 func (s *services) peek() *spec.Agent {
-	return spec.Peek(s.args, s.env, s.settings.CAFile)
+	return s.reader.Peek(s.args, s.env)
 }
 
 func (s *services) waitForDependencies(ctx context.Context) {
@@ -55,7 +55,9 @@ func (s *services) hookRunner(agent *spec.Agent) hooks.Runner {
 }
 
 func (s *services) configure() {
-	reader := spec.Reader{CAFile: s.settings.CAFile, Evaluate: spec.Shell(s.init, s.env), OnWait: s.waiting}
+	reader := s.reader
+	reader.Evaluate = spec.Shell(s.init, s.env)
+	reader.OnWait = s.waiting
 	agent := reader.Configure(s.args, s.env)
 	s.log.Hide(agent.Secrets)
 	s.logWarnings(agent)

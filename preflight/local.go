@@ -34,6 +34,9 @@ func checkJava(java spec.Java) Check {
 }
 
 func checkJar(java spec.Java) Check {
+	if java.ClassPath != "" && java.JarVersion() == "" {
+		return Check{Name: checkJarName, Outcome: Skipped, Detail: "Java looks for the agent on the class path"}
+	}
 	began := time.Now()
 	info, err := os.Stat(java.Jar.Value)
 	if err == nil && info.IsDir() {

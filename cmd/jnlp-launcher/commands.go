@@ -62,11 +62,17 @@ func runSidecar(args []string, env config.Env) int {
 
 func runCheck(args []string, env config.Env) int {
 	options := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "--json" || arg == "-json" })
-	if slices.ContainsFunc(options, func(arg string) bool { return strings.HasPrefix(arg, "--") && !strings.HasPrefix(arg, "-----") }) {
-		return misuse("check takes --json and the agent's options, and nothing else that starts with --")
+	onlySettings := slices.Equal(options, []string{"--settings"})
+	if !onlySettings && slices.ContainsFunc(options, func(arg string) bool { return strings.HasPrefix(arg, "--") && !strings.HasPrefix(arg, "-----") }) {
+		return misuse("check takes --json, and --settings or the agent's options, and nothing else that starts with --")
 	}
 	in := signals.New()
-	result := check.Run(in, options, env)
+	var result check.Result
+	if onlySettings {
+		result = check.Settings(env)
+	} else {
+		result = check.Run(in, options, env)
+	}
 	if in.Signal() != 0 {
 		return cause.Signal(in.Signal()).ExitCode()
 	}

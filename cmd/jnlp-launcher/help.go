@@ -14,9 +14,10 @@ Usage:
   jnlp-launcher sidecar [-- COMMAND...]         be PID 1 of any other container in the pod
   jnlp-launcher sidecar DURATION                the same, in place of sleep
   jnlp-launcher check [--json] [agent options]  try everything once, and change nothing
+  jnlp-launcher check --settings                only validate the LAUNCHER_ variables
   jnlp-launcher status                          exit 0 if this pod's agent is connected
   jnlp-launcher cleanup                         remove kind clusters and run the hooks now
-  jnlp-launcher install DIR                     copy itself into DIR, also as jenkins-agent
+  jnlp-launcher install DIR                     copy itself into DIR, also as jenkins-agent and shims/*
   jnlp-launcher warm                            at image build: make a JVM start-up archive
   jnlp-launcher version
   jnlp-launcher help

@@ -4,6 +4,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -20,6 +21,9 @@ func main() {
 	runtime.GOMAXPROCS(min(runtime.NumCPU(), 2))
 	launcher.Version = version
 	title := takeCommandLine()
+	if shim, found := shims()[filepath.Base(os.Args[0])]; found {
+		os.Exit(shim(os.Args[1:], title))
+	}
 	os.Exit(run(os.Args[1:], title))
 }
 

@@ -74,6 +74,8 @@ type Remedy struct {
 	FetchJar bool
 	// JarMissing is set if Java has no jar to try meanwhile.
 	JarMissing bool
+	// NewerJava is the path of a Java to take in place of one that is too old.
+	NewerJava string
 }
 
 // Failed reports whether c is a failure.

@@ -45,11 +45,27 @@ func localFault(agent *spec.Agent, f agentlog.Fault) cause.Cause {
 		return because(cause.InvalidConfig, "JENKINS_INSTANCE_IDENTITY is not a public key in base64",
 			"set JENKINS_INSTANCE_IDENTITY to the X-Instance-Identity header of the controller's tcpSlaveAgentListener/")
 	case agentlog.JavaTooOld:
-		needed, have := javaName(f.NeededJava, "a newer Java"), javaName(f.OwnJava, "an older one")
-		return because(cause.IncompatibleAgent, fmt.Sprintf("a class from Jenkins needs %s, and the agent runs on %s", needed, have),
-			fmt.Sprintf("use an agent image with %s, or point JENKINS_JAVA_BIN at one", needed))
+		return javaTooOld(java, f)
 	}
 	return cause.Cause{}
+}
+
+func javaTooOld(java spec.Java, f agentlog.Fault) cause.Cause {
+	needed := javaName(f.NeededJava, "a newer Java")
+	have := javaName(f.OwnJava, "an older one")
+	c := because(cause.IncompatibleAgent,
+		fmt.Sprintf("a class from Jenkins needs %s, and the agent runs on %s", needed, have),
+		fmt.Sprintf("use an agent image with %s, or point %s at one", needed, javaVariable(java)))
+	c.Remedy.NewerJava = java.Newer(f.NeededJava)
+	return c
+}
+
+// javaVariable returns the variable with which a user chooses the agent's Java.
+func javaVariable(java spec.Java) string {
+	if java.ThroughShim || java.ProgramSource == "LAUNCHER_JAVA_BIN" {
+		return "LAUNCHER_JAVA_BIN"
+	}
+	return "JENKINS_JAVA_BIN"
 }
 
 // agentOptionHint is for the agent's complaint about its options.
@@ -92,7 +108,7 @@ func NoJava(java spec.Java, err error) cause.Cause {
 		return NoResources(err.Error())
 	}
 	return because(cause.InvalidConfig, fmt.Sprintf("cannot run Java as %q (%s): %v", java.Program[0], java.ProgramSource, err),
-		cmp.Or(nearbyJava(java), "use an image with a Java runtime, or point JENKINS_JAVA_BIN or JAVA_HOME at one"))
+		cmp.Or(nearbyJava(java), "use an image with a Java runtime, or point "+javaVariable(java)+" or JAVA_HOME at one"))
 }
 
 // nearbyJava corrects a JENKINS_JAVA_BIN that names a directory, and a JAVA_HOME that names bin or the program.

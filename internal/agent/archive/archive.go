@@ -22,8 +22,8 @@ func paths(java spec.Java) (archive, stamp string) {
 	return jar + ".jsa", jar + ".jsa.stamp"
 }
 
-// Options returns the JVM's options for a faster start, where warm has run. If there is an archive
-// that must not be used, it says why.
+// Options returns the JVM's options for a faster start: the compilers' tuning, and the archive where warm has run.
+// If there is an archive that must not be used, it says why.
 //
 // The JVM's own checks are not enough: it crashes on a truncated archive, and
 // with one that it rejects it starts more slowly than with none.
@@ -31,13 +31,13 @@ func Options(java spec.Java) (options []string, whyNot string) {
 	archive, stampFile := paths(java)
 	stamp, err := files.Read(stampFile, 16<<10)
 	if err != nil {
-		return nil, ""
+		return compilerOptions(java), ""
 	}
 	rest := string(stamp)
 	for _, part := range fingerprint(java, archive) {
 		var same bool
 		if rest, same = strings.CutPrefix(rest, part.line()); !same {
-			return nil, part.name + " has changed since jnlp-launcher warm ran"
+			return compilerOptions(java), part.name + " has changed since jnlp-launcher warm ran"
 		}
 	}
 	if why := ruledOut(java, availableMemory); why != "" {

@@ -2,7 +2,6 @@ package archive
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -19,16 +18,10 @@ const largeHeap = 31 << 30
 // compilerOptions keeps the JIT compilers from the code that only the start runs: under a CPU limit they take half of the
 // start's time. The ciphers, which carry every transfer, are compiled sooner than usual to make up for it.
 func compilerOptions(java spec.Java) []string {
-	if release(java) < 17 || java.HasOption("-XX:Tier", "-XX:-TieredCompilation", "-XX:Compile", "-Xint", "-Xcomp") {
+	if java.Release() < 17 || !java.IsHotSpot() || java.HasOption("-XX:Tier", "-XX:-TieredCompilation", "-XX:Compile", "-Xint", "-Xcomp", "@", "-XX:VMOptionsFile", "-XX:Flags") {
 		return nil
 	}
 	return []string{"-XX:CompileThresholdScaling=5", "-XX:CompileCommand=quiet", "-XX:CompileCommand=CompileThresholdScaling,com.sun.crypto.provider.*::*,0.05"}
-}
-
-// release returns Java's feature release, such as 21, or 0.
-func release(java spec.Java) (feature int) {
-	_, _ = fmt.Sscanf(java.Version(), "%d", &feature)
-	return feature
 }
 
 // ruledOut says why the JVM would reject the archive, or complain of it. It would then start without even its default one.
@@ -38,8 +31,10 @@ func ruledOut(java spec.Java, memory func() float64) string {
 		"-XX:-UseCompressed", "-XX:+UseCompactObjectHeaders", "-XX:ObjectAlignmentInBytes", "-XX:-CompactStrings", "-Xbootclasspath", "@", "-XX:VMOptionsFile",
 		"--patch-module", "--upgrade-module-path", "--limit-modules", "-Djava.system.class.loader"):
 		return "Java's options choose or rule out an archive themselves"
-	case java.HasOption("--add-", "--enable-native-access", "--module-path", "-p", "-javaagent", "-Dcom.sun.management") && release(java) > 21:
+	case java.HasOption("--add-", "--enable-native-access", "--module-path", "-p", "-javaagent", "-Dcom.sun.management") && java.Release() > 21:
 		return "this Java cannot use it with options that change its modules"
+	case java.ClassPath != "" && java.ClassPath != java.Jar.Value:
+		return "the class path has more than the jar"
 	case maxHeap(java, memory) >= largeHeap:
 		return "the heap is too large for it"
 	}

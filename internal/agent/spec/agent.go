@@ -74,15 +74,18 @@ type Agent struct {
 // Reader reads an agent's configuration, with the files that it names.
 type Reader struct {
 	// CAFile is LAUNCHER_CA_FILE.
-	CAFile   string
-	Evaluate Evaluator
+	CAFile string
+	// FromScript is set if the arguments are those that an image's script gives to Java.
+	// That script has already turned the variables into options.
+	FromScript bool
+	Evaluate   Evaluator
 	// OnWait, if it is set, hears of each step that may hang, as the cause to give if it does.
 	OnWait func(cause.Cause)
 }
 
 // Configure merges the variables, REMOTING_OPTS and the arguments.
 func (r Reader) Configure(args []string, env config.Env) *Agent {
-	return configure(&parser{files: allFiles, onWait: r.OnWait}, args, env, r.CAFile, r.Evaluate)
+	return r.read(&parser{files: allFiles, onWait: r.OnWait}, args, env)
 }
 
 // Configure is short for a Reader's Configure.
@@ -92,25 +95,38 @@ func Configure(args []string, env config.Env, caFile string, evaluate Evaluator)
 
 // Preview is Configure, but opens no file and runs no shell, so it cannot hang.
 // Its Problems are those that no file could cure.
+func (r Reader) Preview(args []string, env config.Env) *Agent {
+	return r.read(&parser{files: noFiles}, args, env)
+}
+
+// Preview is short for a Reader's Preview.
 func Preview(args []string, env config.Env, caFile string) *Agent {
-	return configure(&parser{files: noFiles}, args, env, caFile, nil)
+	return Reader{CAFile: caFile}.Preview(args, env)
 }
 
 // Peek is Preview, but also reads the regular files that exist by now. It is for Secrets and Certificates.
-func Peek(args []string, env config.Env, caFile string) *Agent {
-	return configure(&parser{files: regularFiles}, args, env, caFile, nil)
+func (r Reader) Peek(args []string, env config.Env) *Agent {
+	return r.read(&parser{files: regularFiles}, args, env)
 }
 
-func configure(p *parser, args []string, env config.Env, caFile string, evaluate Evaluator) *Agent {
-	p.variables(env)
-	if caFile != "" {
-		p.add(option{name: optCert, value: "@" + caFile, rank: fromVariable, source: "LAUNCHER_CA_FILE"})
+func (r Reader) read(p *parser, args []string, env config.Env) *Agent {
+	a := &Agent{Headers: http.Header{}}
+	if r.CAFile != "" {
+		p.add(option{name: optCert, value: "@" + r.CAFile, rank: fromVariable, source: "LAUNCHER_CA_FILE"})
 	}
-	p.remotingOpts(env, evaluate)
-	p.words(args, fromArguments, "the arguments")
+	if r.FromScript {
+		command := parseJavaCommand(args, env)
+		a.Java = javaFromCommand(command, env)
+		p.words(command.args, fromArguments, "the arguments")
+		p.creditVariables(env)
+	} else {
+		a.Java = JavaFrom(env)
+		p.variables(env)
+		p.remotingOpts(env, r.Evaluate)
+		p.words(args, fromArguments, "the arguments")
+	}
 	p.secretFile(env)
 
-	a := &Agent{Java: JavaFrom(env), Headers: http.Header{}}
 	a.hideSecrets(p, env)
 	p.merge()
 	p.resolveConflicts()
@@ -149,6 +165,17 @@ func (a *Agent) Variables() config.Env {
 func (a *Agent) WithJar(jar Setting) *Agent {
 	changed := *a
 	changed.Java.setJar(jar)
+	if a.Java.ClassPath != "" {
+		changed.Java.ClassPath = jar.Value + ":" + a.Java.ClassPath
+	}
+	return &changed
+}
+
+// WithJava returns a copy of the agent that runs on another Java, for a reason.
+func (a *Agent) WithJava(path, why string) *Agent {
+	changed := *a
+	changed.Java.setProgram(path, why)
+	changed.Env = changed.Java.Environ(a.Env)
 	return &changed
 }
 
@@ -175,8 +202,12 @@ func (a *Agent) hideSecrets(p *parser, env config.Env) {
 			agentSecrets = append(agentSecrets, o.value)
 		}
 	}
-	a.Secrets, a.Env = redact.New(secrets...), ChildEnv(env, agentSecrets...)
-	if p.unread || slices.ContainsFunc(p.options, func(o option) bool { return o.rank == fromRemotingOpts && sensitive(o.name) }) {
+	a.Secrets = redact.New(secrets...)
+	a.Env = a.Java.Environ(ChildEnv(env, agentSecrets...))
+	inRemotingOpts := func(o option) bool {
+		return sensitive(o.name) && (o.rank == fromRemotingOpts || strings.Contains(env["REMOTING_OPTS"], o.name))
+	}
+	if p.unread || slices.ContainsFunc(p.options, inRemotingOpts) {
 		delete(a.Env, "REMOTING_OPTS")
 	}
 }

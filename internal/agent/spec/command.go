@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -23,8 +24,12 @@ func (a *Agent) Command() (*Command, error) {
 	version := a.Java.JarVersion()
 	c := &Command{Args: []string{"-jar", a.Java.Jar.Value}}
 	legacy := version.Before(firstWithName) && a.Mode != Deprecated
-	if legacy {
-		c.Args = []string{"-cp", a.Java.Jar.Value, "hudson.remoting.jnlp.Main", optHeadless}
+	classPath := a.Java.ClassPath
+	switch {
+	case legacy:
+		c.Args = []string{"-cp", cmp.Or(classPath, a.Java.Jar.Value), legacyMainClass, optHeadless}
+	case classPath != "":
+		c.Args = []string{"-cp", classPath, mainClass}
 	}
 	var secret, name []string
 	for _, o := range a.options {

@@ -1,27 +1,39 @@
 package spec
 
 import (
-	"os"
+	"errors"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/files"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 )
 
-const defaultJar = "/usr/share/jenkins/agent.jar"
+const (
+	defaultJar = "/usr/share/jenkins/agent.jar"
+	// scriptSource is the source of what the image's script has added to Java's command line.
+	scriptSource = "the image's script"
+)
 
 // Java is the JVM and the jar, as the stock script would choose them.
 type Java struct {
-	// Program is the command, and any words after it in JENKINS_JAVA_BIN.
+	// Program is the command, and any words after it in its variable.
 	Program       []string
 	ProgramSource string
-	Options       []string
-	OptionsSource string
-	Jar           Setting
+	// ThroughShim is set if JENKINS_JAVA_BIN names the launcher, and so no Java.
+	ThroughShim bool
+	// Replaced says why Program is not the script's choice. It is empty if it is.
+	Replaced string
+	// replaceable is set if the launcher may take a newer Java.
+	replaceable bool
+
+	Options []string
+	Jar     Setting
+	// ClassPath is set if the image's script runs the agent by its main class.
+	ClassPath string
 	// JarVersion returns the jar's version, which it reads once.
 	JarVersion func() Version
 	// Effective has the JVM's options from every source, weakest first.
@@ -32,39 +44,63 @@ type Java struct {
 
 // JavaFrom reads the variables that choose the JVM.
 func JavaFrom(env config.Env) Java {
-	j := Java{Program: []string{"java"}, ProgramSource: "PATH", Jar: Setting{Value: defaultJar, Source: "the default of JENKINS_AGENT_FILE"}}
-	if bin := env.Get("JENKINS_JAVA_BIN"); bin != "" {
-		j.Program, j.ProgramSource = strings.Fields(bin), "JENKINS_JAVA_BIN"
-		if _, err := os.Stat(bin); err == nil {
-			j.Program = []string{bin}
-		}
-	} else if home := env.Get("JAVA_HOME"); home != "" {
-		j.Program, j.ProgramSource = []string{filepath.Join(home, "bin", "java")}, "JAVA_HOME"
-	}
+	var j Java
+	j.chooseProgram(env, false)
+	j.setJar(Setting{Value: defaultJar, Source: "the default of JENKINS_AGENT_FILE"})
 	if jar := env.Get("JENKINS_AGENT_FILE"); jar != "" {
-		j.Jar = Setting{Value: jar, Source: "JENKINS_AGENT_FILE"}
+		j.setJar(Setting{Value: jar, Source: "JENKINS_AGENT_FILE"})
 	}
-	j.setJar(j.Jar)
-	source, options := env.First("JENKINS_JAVA_OPTS", "JAVA_OPTS")
-	j.Options, j.OptionsSource = strings.Fields(options), source
-
-	// The JVM reads these itself, and knows quotes there.
-	own := func(name string) []string { return splitJVMOptions(env[name]) }
-	add := func(variable string, options []string) {
-		for _, option := range options {
-			j.Effective, j.Sources = append(j.Effective, option), append(j.Sources, Setting{Value: option, Source: variable})
-		}
-	}
-	add("JAVA_TOOL_OPTIONS", own("JAVA_TOOL_OPTIONS"))
-	add("JDK_JAVA_OPTIONS", own("JDK_JAVA_OPTIONS"))
-	add(j.ProgramSource, j.Program[1:])
-	add(source, j.Options)
-	add("_JAVA_OPTIONS", own("_JAVA_OPTIONS"))
+	_, options := env.First("JENKINS_JAVA_OPTS", "JAVA_OPTS")
+	j.setOptions(strings.Fields(options), env)
 	return j
 }
 
+// RealJava returns the Java that the java shim stands for.
+func RealJava(env config.Env) Java {
+	var j Java
+	j.chooseProgram(env, true)
+	return j
+}
+
+// javaFromCommand takes the jar and the options from a script's command line, and none from the variables.
+func javaFromCommand(c javaCommand, env config.Env) Java {
+	j := RealJava(env)
+	j.ClassPath = c.classPath
+	j.setJar(Setting{Value: c.agentJar(), Source: scriptSource})
+	j.setOptions(c.options, env)
+	return j
+}
+
+func (j *Java) setOptions(options []string, env config.Env) {
+	j.Options = options
+	add := func(source string, options ...string) {
+		for _, option := range options {
+			j.Effective = append(j.Effective, option)
+			j.Sources = append(j.Sources, Setting{Value: option, Source: source})
+		}
+	}
+	// The JVM reads three variables itself, and knows quotes there.
+	add("JAVA_TOOL_OPTIONS", splitJVMOptions(env["JAVA_TOOL_OPTIONS"])...)
+	add("JDK_JAVA_OPTIONS", splitJVMOptions(env["JDK_JAVA_OPTIONS"])...)
+	add(j.ProgramSource, j.Program[1:]...)
+	variable, value := env.First("JENKINS_JAVA_OPTS", "JAVA_OPTS")
+	inVariable := map[string]bool{}
+	for word := range strings.FieldsSeq(value) {
+		inVariable[word] = true
+	}
+	for _, option := range options {
+		if inVariable[option] {
+			add(variable, option)
+		} else {
+			add(scriptSource, option)
+		}
+	}
+	add("_JAVA_OPTIONS", splitJVMOptions(env["_JAVA_OPTIONS"])...)
+}
+
 func (j *Java) setJar(jar Setting) {
-	j.Jar, j.JarVersion = jar, sync.OnceValue(func() Version { return jarVersion(jar.Value) })
+	j.Jar = jar
+	j.JarVersion = sync.OnceValue(func() Version { return jarVersion(jar.Value) })
 }
 
 // Properties returns the system properties that the JVM will have from -D.
@@ -88,6 +124,9 @@ func (j Java) HasOption(prefixes ...string) bool {
 
 // Path finds the program.
 func (j Java) Path() (string, error) {
+	if isShim(j.Program[0]) {
+		return "", errors.New("that is the launcher itself")
+	}
 	return proc.LookPath(j.Program[0])
 }
 
@@ -103,10 +142,14 @@ func (j Java) Home() string {
 	return filepath.Dir(filepath.Dir(path))
 }
 
-// Version returns the runtime's version from its release file, or "".
-func (j Java) Version() string {
-	release, _ := files.Read(filepath.Join(j.Home(), "release"), 64<<10)
-	return config.ParseEnv(strings.Split(string(release), "\n")).Get("JAVA_VERSION")
+// Environ returns env for a process of this Java. A script that a build runs must not find the shim there.
+func (j Java) Environ(env config.Env) config.Env {
+	if !j.ThroughShim {
+		return env
+	}
+	env = maps.Clone(env)
+	env["JENKINS_JAVA_BIN"] = strings.Join(j.Program, " ")
+	return env
 }
 
 // Args returns the command line up to, but without, the jar. The user's

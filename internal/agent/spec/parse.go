@@ -50,20 +50,23 @@ func (p *parser) add(o option) {
 	}
 }
 
+// stockVariables are those that the stock script turns into options, weakest first.
+var stockVariables = []struct{ name, option string }{
+	{"JENKINS_SECRET", optSecret},
+	{"JENKINS_AGENT_NAME", optName},
+	{"JENKINS_NAME", optName},
+	{"JENKINS_TUNNEL", optTunnel},
+	{"JENKINS_URL", optURL},
+	{"JENKINS_AGENT_WORKDIR", optWorkDir},
+	{"JENKINS_WEB_SOCKET", optWebSocket},
+	{"JENKINS_DIRECT_CONNECTION", optDirect},
+	{"JENKINS_PROTOCOLS", optProtocols},
+	{"JENKINS_INSTANCE_IDENTITY", optIdentity},
+}
+
 func (p *parser) variables(env config.Env) {
-	for _, v := range [][2]string{
-		{"JENKINS_SECRET", optSecret},
-		{"JENKINS_AGENT_NAME", optName},
-		{"JENKINS_NAME", optName},
-		{"JENKINS_TUNNEL", optTunnel},
-		{"JENKINS_URL", optURL},
-		{"JENKINS_AGENT_WORKDIR", optWorkDir},
-		{"JENKINS_WEB_SOCKET", optWebSocket},
-		{"JENKINS_DIRECT_CONNECTION", optDirect},
-		{"JENKINS_PROTOCOLS", optProtocols},
-		{"JENKINS_INSTANCE_IDENTITY", optIdentity},
-	} {
-		o := option{name: v[1], value: env.Get(v[0]), rank: fromVariable, source: v[0]}
+	for _, v := range stockVariables {
+		o := option{name: v.option, value: env.Get(v.name), rank: fromVariable, source: v.name}
 		switch {
 		case o.value == "":
 		case formOf(o.name) == flag:

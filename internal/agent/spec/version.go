@@ -42,12 +42,20 @@ func (v Version) numbers() []int {
 // jarVersion reads the version from a jar's manifest. Whether a file with no
 // such manifest is of any use is for Java to say.
 func jarVersion(path string) Version {
+	return Version(manifestAt(path)["Version"])
+}
+
+func isAgentJar(path string) bool {
+	return manifestAt(path)["Main-Class"] == mainClass
+}
+
+func manifestAt(path string) map[string]string {
 	jar, err := zip.OpenReader(path)
 	if err != nil {
-		return ""
+		return nil
 	}
 	defer jar.Close()
-	return Version(manifest(&jar.Reader)["Version"])
+	return manifest(&jar.Reader)
 }
 
 func manifest(jar *zip.Reader) map[string]string {
@@ -77,7 +85,7 @@ func CheckJar(data []byte) (Version, error) {
 		return "", err
 	}
 	attributes := manifest(jar)
-	if attributes["Main-Class"] != "hudson.remoting.Launcher" {
+	if attributes["Main-Class"] != mainClass {
 		return "", errors.New("its main class is not hudson.remoting.Launcher")
 	}
 	left := int64(unpackedLimit)

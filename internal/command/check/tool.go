@@ -19,6 +19,14 @@ func toolContainer(ctx context.Context, env config.Env) Result {
 	return newResult(report, spec.Preview(nil, env, "").Secrets)
 }
 
+// Settings only validates the launcher's own variables. It opens no file that they name, and no connection.
+func Settings(env config.Env) Result {
+	settings, problems := config.Load(env)
+	c := checker{env: env, settings: settings}
+	report := preflight.Report{c.launcherSettings(problems, "the LAUNCHER_ variables are valid")}
+	return newResult(report, spec.Preview(nil, env, "").Secrets)
+}
+
 // launcherSettings checks the LAUNCHER_ variables alone.
 func (c checker) launcherSettings(problems []cause.Problem, detail string) preflight.Check {
 	const name = "settings"

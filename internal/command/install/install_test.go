@@ -23,7 +23,7 @@ func TestIntoIsRepeatable(t *testing.T) {
 			got = append(got, entry.Name())
 		}
 	}
-	if len(entries) != 2 || !slices.Equal(got, []string{"jenkins-agent", "jnlp-launcher"}) {
+	if len(entries) != 3 || !slices.Equal(got, []string{"jenkins-agent", "jnlp-launcher"}) {
 		t.Errorf("of %v, these are whole: %v", entries, got)
 	}
 }

@@ -19,8 +19,9 @@ const (
 // onExit takes the exit of a JVM that the machine has not stopped.
 func (m *Machine) onExit(e event.JVMExited) {
 	j := &m.jvm
+	diedAtOnce := e.Cause.Status != 0 && m.now.Sub(j.startedAt) < tuningSuspicion
 	switch {
-	case j.mayDieOfTuning && e.Cause.Status != 0 && m.now.Sub(j.startedAt) < tuningSuspicion:
+	case j.mayDieOfTuning && diedAtOnce && j.attempt.last.Reason != cause.IncompatibleAgent:
 		m.restartWithoutTuning()
 	case m.killedByBuild(e):
 		m.restartOrEnd(e.Cause, max(m.limits.MaxRestarts, m.limits.KillRestarts))
@@ -33,8 +34,8 @@ func (m *Machine) onExit(e event.JVMExited) {
 func (m *Machine) restartWithoutTuning() {
 	m.out.Add(effect.Log{
 		Level:   effect.Warn,
-		Message: "the JVM died at once with the start-up archive, so it starts without",
-		Hint:    "run jnlp-launcher warm again in the image's build",
+		Message: "the JVM died at once with the launcher's options for a faster start, so it starts without",
+		Hint:    "if the image has a start-up archive, run jnlp-launcher warm again in its build",
 	})
 	stopOnFailure := m.jvm.stopOnFailure
 	m.tuning = false
@@ -84,6 +85,10 @@ func (m *Machine) classifySilentExit() {
 	j := &m.jvm
 	last := j.attempt.last
 	switch {
+	case j.exitedByItself() && last.Remedy.NewerJava != "":
+		m.state = Repairing
+		m.jvm = newJVM(m.now, m.out)
+		m.beginRepair(last)
 	case j.exitedByItself() && last.Reason == cause.IncompatibleAgent:
 		m.end(last)
 	case j.exitedByItself() && last.Reason == cause.AgentCrashed:

@@ -15,7 +15,7 @@ const (
 	repaired repairState = "repaired"
 )
 
-// repair replaces a jar that is missing or too old.
+// repair replaces a jar that is missing or too old, or a Java that is too old.
 //
 // A repair is always the answer to one failure, and a repair that fails leaves nothing behind.
 // A JVM that runs is not stopped until the repair has succeeded.
@@ -33,7 +33,7 @@ func (r *repair) forgetSuccess() {
 }
 
 func (m *Machine) canRepair(c cause.Cause) bool {
-	return c.Remedy.FetchJar && m.limits.FetchJar
+	return c.Remedy.NewerJava != "" || c.Remedy.FetchJar && m.limits.FetchJar
 }
 
 // beginRepair asks for a repair, unless one is under way.
@@ -90,7 +90,8 @@ func (m *Machine) onRepairedWhileRunning(problem cause.Cause) {
 func (m *Machine) replaceJVM(f failure) {
 	m.count(f.at, f.cause)
 	// A repair that does not help must not be repeated for ever.
-	if m.clocks.repairs > 0 && m.clocks.expired() {
+	// That cannot happen with Java, since each one is newer than the last.
+	if m.clocks.repairs > 0 && m.clocks.expired() && f.cause.Remedy.NewerJava == "" {
 		m.giveUp(f.cause)
 		return
 	}

@@ -17,6 +17,15 @@ import (
 // fetchedJarName is in the JVM's command line, so it lacks the word "launcher", which builds give to pkill.
 const fetchedJarName = ".jnlp-agent.jar"
 
+// repair replaces the agent's configuration by one that does not have a failure.
+func (s *services) repair(ctx context.Context, failure cause.Cause, agent *spec.Agent) {
+	if java := failure.Remedy.NewerJava; java != "" {
+		s.results <- result{agent: agent.WithJava(java, failure.Message), event: event.Repaired{}}
+		return
+	}
+	s.fetchJar(ctx, agent)
+}
+
 // fetchJar replaces the agent by one that runs the controller's jar. The image's own is left alone.
 func (s *services) fetchJar(ctx context.Context, agent *spec.Agent) {
 	jar, check := preflight.DownloadJar(ctx, agent)

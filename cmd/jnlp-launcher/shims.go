@@ -1,0 +1,59 @@
+package main
+
+import (
+	"os"
+	"slices"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
+	"github.com/jnlp-launcher/jnlp-launcher/launcher"
+)
+
+// A shim is the launcher under another program's name. It takes that program's arguments, and returns an exit code.
+type shim func(args []string, title commandLine) int
+
+func shims() map[string]shim {
+	return map[string]shim{"java": asJava, "cat": asCat, "sleep": asSleep, "tail": asTail}
+}
+
+// asJava supervises the agent that an image's script starts. For anything else it is the real Java.
+func asJava(args []string, title commandLine) int {
+	env := config.ParseEnv(os.Environ())
+	underLauncher := slices.ContainsFunc(proc.Ancestors(), proc.Process.IsLauncher)
+	if spec.RunsAgent(args, env) && !env.InBuild() && !underLauncher {
+		title.showAgent()
+		return launcher.Java(args, os.Environ())
+	}
+	java := spec.RealJava(env)
+	if _, err := java.Path(); err != nil {
+		return fail(explain.NoJava(java, err))
+	}
+	return execute(append(java.Program, args...), java.Environ(env).Pairs())
+}
+
+func asCat(args []string, title commandLine) int {
+	if len(args) > 0 {
+		return misuse("this cat only keeps a container running, and takes no arguments")
+	}
+	title.showSidecar()
+	return launcher.Sidecar(nil, os.Environ())
+}
+
+func asSleep(args []string, title commandLine) int {
+	duration, ok := config.ParseSleep(args)
+	if !ok {
+		return misuse("sleep takes a duration, such as 99d or infinity")
+	}
+	title.showSidecar()
+	return launcher.Sleep(duration, os.Environ())
+}
+
+func asTail(args []string, title commandLine) int {
+	if !slices.Equal(args, []string{"-f", "/dev/null"}) {
+		return misuse("this tail only keeps a container running, and takes just -f /dev/null")
+	}
+	title.showSidecar()
+	return launcher.Sidecar(nil, os.Environ())
+}

@@ -1,0 +1,113 @@
+package spec
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+)
+
+// The main classes of remoting.
+const (
+	mainClass       = "hudson.remoting.Launcher"
+	legacyMainClass = "hudson.remoting.jnlp.Main"
+)
+
+// javaCommand is a command line of Java, as an image's script passes it to the java shim.
+type javaCommand struct {
+	// options are the JVM's, without the class path.
+	options   []string
+	classPath string
+	// Either jar or class is set, unless the command runs no program.
+	jar, class string
+	// args are the program's.
+	args []string
+}
+
+func parseJavaCommand(words []string, env config.Env) javaCommand {
+	c := javaCommand{classPath: env["CLASSPATH"]}
+	for len(words) > 0 {
+		word := words[0]
+		words = words[1:]
+		value := ""
+		if takesValue(word) && len(words) > 0 {
+			value = words[0]
+			words = words[1:]
+		}
+		classPath, hasClassPath := strings.CutPrefix(word, "--class-path=")
+		switch {
+		case word == "-jar":
+			return javaCommand{options: c.options, jar: value, args: words}
+		case endsJava(word):
+			return javaCommand{}
+		case hasClassPath:
+			c.classPath = classPath
+		case word == "-cp" || word == "-classpath" || word == "--class-path":
+			c.classPath = value
+		case takesValue(word):
+			c.options = append(c.options, word, value)
+		case strings.HasPrefix(word, "-") || strings.HasPrefix(word, "@"):
+			c.options = append(c.options, word)
+		default:
+			c.class = word
+			c.args = words
+			return c
+		}
+	}
+	return javaCommand{}
+}
+
+// takesValue reports whether the next word belongs to an option of Java's.
+func takesValue(option string) bool {
+	return slices.Contains([]string{
+		"-jar", "-cp", "-classpath", "--class-path", "-p", "--module-path", "--upgrade-module-path", "--source",
+		"--add-modules", "--add-opens", "--add-exports", "--add-reads", "--patch-module", "--limit-modules",
+		"--enable-native-access",
+	}, option)
+}
+
+// endsJava reports whether an option keeps Java from running any jar or class that follows.
+func endsJava(option string) bool {
+	name, _, _ := strings.Cut(option, "=")
+	return slices.Contains([]string{"-version", "--version", "-help", "--help", "-h", "-m", "--module"}, name)
+}
+
+// RunsAgent reports whether Java would connect an agent with these arguments.
+func RunsAgent(javaArgs []string, env config.Env) bool {
+	c := parseJavaCommand(javaArgs, env)
+	if _, onlyAsks := AgentQuery(c.args); onlyAsks {
+		return false
+	}
+	if c.jar == "" {
+		return c.class == mainClass || c.class == legacyMainClass
+	}
+	return c.jar == defaultJar || c.jar == env.Get("JENKINS_AGENT_FILE") || isAgentJar(c.jar)
+}
+
+// agentJar returns the jar that has the agent, as far as that can be told.
+func (c javaCommand) agentJar() string {
+	for _, entry := range filepath.SplitList(c.classPath) {
+		jars, _ := filepath.Glob(entry) // a bad pattern names no jar
+		if i := slices.IndexFunc(jars, isAgentJar); i >= 0 {
+			return jars[i]
+		}
+	}
+	return cmp.Or(c.jar, c.classPath)
+}
+
+// creditVariables gives each option the variable that the script has made it from. A hint then names that variable.
+func (p *parser) creditVariables(env config.Env) {
+	for i := range p.options {
+		o := &p.options[i]
+		for _, v := range stockVariables {
+			value := env.Get(v.name)
+			isSame := value == o.value || formOf(o.name) == flag && value == "true"
+			if v.option == o.name && value != "" && isSame {
+				o.source = v.name
+				o.rank = fromVariable
+			}
+		}
+	}
+}
