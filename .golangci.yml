@@ -36,7 +36,9 @@ linters:
             - encoding/hex$
             - errors$
             - fmt$
+            - hash/fnv$
             - maps$
+            - math$
             - net/netip$
             - reflect$
             - slices$

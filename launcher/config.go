@@ -33,6 +33,7 @@ func (s *services) loopConfig() loop.Config {
 		Container:    s.container,
 		PodName:      s.pod.Name,
 		PodNamespace: s.pod.Namespace,
+		BuildURL:     settings.BuildURL,
 		HasToken:     s.clientErr == nil,
 		HasStateDir:  settings.StateDir != "",
 		PodOwnsState: s.podUID != "",

@@ -13,6 +13,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/loop"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sampler"
 )
 
 // Version is the launcher's version, as the summary gives it.
@@ -59,6 +60,7 @@ func runSidecar(command []string, wakeUp timer.Timer, environ []string) int {
 		HasCommand:  len(command) > 0,
 		WakeUp:      wakeUp,
 		DeleteDelay: time.Duration(r.settings.DeleteDelay),
+		User:        sampler.User(),
 	}
 	if len(command) > 0 {
 		config.Sidecar.Command = command[0]

@@ -171,8 +171,10 @@ func (r *runner) do(e effect.Effect) {
 		r.log.Pin(e.Cause)
 	case effect.FreeMemory:
 		go debug.FreeOSMemory()
-	case effect.ReadCgroup:
-		go r.readCgroup()
+	case effect.Sample:
+		go r.sample(r.agent)
+	case effect.ListProcesses:
+		go r.listProcesses()
 
 	case effect.WaitForDependencies:
 		go r.waitForDependencies(r.work)

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -14,16 +13,11 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/command/check"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/command/install"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/command/report"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 	"github.com/jnlp-launcher/jnlp-launcher/launcher"
 	"github.com/jnlp-launcher/jnlp-launcher/signals"
-)
-
-// The Makefile sets these through the linker.
-var (
-	version = "dev"
-	commit  = "unknown"
 )
 
 type command struct {
@@ -37,6 +31,7 @@ func commands() map[string]command {
 		"check":     {runCheck, true},
 		"install":   {runInstall, true},
 		"status":    {runStatus, false},
+		"report":    {runReport, true},
 		"cleanup":   {runCleanup, false},
 		"warm":      {runWarm, false},
 		"version":   {runVersion, false},
@@ -95,6 +90,19 @@ func runStatus(_ []string, env config.Env) int {
 	return 0
 }
 
+func runReport(args []string, env config.Env) int {
+	settings, _ := config.Load(env) // the agent has reported any problem
+	switch strings.Join(args, " ") {
+	case "":
+		fmt.Print(report.Text(report.Read(settings.StateDir)))
+	case "--json", "-json":
+		fmt.Print(report.JSON(report.Read(settings.StateDir)))
+	default:
+		return misuse("report takes only --json")
+	}
+	return 0
+}
+
 func runCleanup(_ []string, env config.Env) int {
 	return launcher.Cleanup(env.Pairs())
 }
@@ -103,24 +111,19 @@ func runInstall(args []string, _ config.Env) int {
 	if len(args) != 1 || args[0] == "" || args[0][0] == '-' {
 		return misuse("install takes one directory")
 	}
-	return report(install.Into(args[0]), "installed jnlp-launcher and jenkins-agent in "+args[0])
+	return printResult(install.Into(args[0]), "installed jnlp-launcher and jenkins-agent in "+args[0])
 }
 
 func runWarm(_ []string, env config.Env) int {
 	archive, err := archive.Make(signals.New(), env)
-	return report(err, "wrote "+archive)
+	return printResult(err, "wrote "+archive)
 }
 
-func report(err error, success string) int {
+func printResult(err error, success string) int {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "jnlp-launcher:", spec.MaskSecretLike(err.Error()))
 		return 1
 	}
 	fmt.Println(success)
-	return 0
-}
-
-func runVersion([]string, config.Env) int {
-	fmt.Printf("jnlp-launcher %s (commit %s, %s, linux/%s)\n", version, commit, runtime.Version(), runtime.GOARCH)
 	return 0
 }

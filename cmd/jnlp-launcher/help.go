@@ -16,6 +16,7 @@ Usage:
   jnlp-launcher check [--json] [agent options]  try everything once, and change nothing
   jnlp-launcher check --settings                only validate the LAUNCHER_ variables
   jnlp-launcher status                          exit 0 if this pod's agent is connected
+  jnlp-launcher report [--json]                 print what each container has used, and any incidents
   jnlp-launcher cleanup                         remove kind clusters and run the hooks now
   jnlp-launcher install DIR                     copy itself into DIR, also as jenkins-agent and shims/*
   jnlp-launcher warm                            at image build: make a JVM start-up archive

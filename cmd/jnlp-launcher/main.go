@@ -19,7 +19,7 @@ import (
 func main() {
 	// Each processor has caches of its own, which a large node would multiply.
 	runtime.GOMAXPROCS(min(runtime.NumCPU(), 2))
-	launcher.Version = version
+	launcher.Version, _ = buildVersion()
 	title := takeCommandLine()
 	if shim, found := shims()[filepath.Base(os.Args[0])]; found {
 		os.Exit(shim(os.Args[1:], title))

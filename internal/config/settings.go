@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -70,6 +71,7 @@ type Settings struct {
 
 	LogFormat LogFormat `env:"LOG_FORMAT" envDefault:"text" help:"text or json"`
 	LogLevel  LogLevel  `env:"LOG_LEVEL" envDefault:"info" help:"trace, debug, info, warn, error, fatal, panic or disabled"`
+	BuildURL  string    `env:"BUILD_URL" shown:"the pod's buildUrl annotation" help:"the build's address, for the summary"`
 
 	given map[string]string
 }
@@ -157,6 +159,13 @@ func defaultStateDir(vars Env) string {
 		return filepath.Join(defaultWorkDir, stateDirName)
 	}
 	return ""
+}
+
+// IsDefaultHooksDir reports whether a directory is one in which an image may have hooks without naming it.
+func IsDefaultHooksDir(dir string) bool {
+	return slices.ContainsFunc(Variables(), func(v Variable) bool {
+		return strings.HasSuffix(v.Name, "HOOKS_DIR") && v.Default == dir
+	})
 }
 
 // Given reports whether the user set a variable.

@@ -70,6 +70,15 @@ func (e *Entry) Seconds(key string, value time.Duration) *Entry {
 	return e.add(key, strconv.FormatFloat(seconds, 'f', -1, 64), func(event *zerolog.Event) { event.Float64(key, seconds) })
 }
 
+// List adds a list of objects, which must hold no secret. A text log has the short form instead, unless that is empty.
+func List[T any](e *Entry, key string, list []T, short string) {
+	if e.log.json {
+		e.add(key, "", func(event *zerolog.Event) { event.Interface(key, list) })
+	} else {
+		e.Str(key, short)
+	}
+}
+
 func (e *Entry) add(key, shown string, addTo func(*zerolog.Event)) *Entry {
 	e.fields = append(e.fields, field{key, shown, addTo})
 	return e

@@ -59,6 +59,11 @@ func (l *Log) Redact(c cause.Cause) cause.Cause {
 	return c
 }
 
+// Clean returns text as one line without secrets.
+func (l *Log) Clean(s string) string {
+	return l.clean(s, MessageLimit)
+}
+
 // clean redacts before it cuts, or half a secret would get through.
 func (l *Log) clean(s string, limit int) string {
 	return text.Line(l.secrets.Load().String(s), limit)

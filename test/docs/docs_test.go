@@ -93,7 +93,7 @@ func TestTheChartKnowsEachSetting(t *testing.T) {
 	t.Parallel()
 	var want []string
 	for _, v := range config.Variables() {
-		if v.Name != "LAUNCHER_STATE_DIR" { // the policy sets that
+		if v.Name != "LAUNCHER_STATE_DIR" && v.Name != "LAUNCHER_BUILD_URL" { // the policy sets those
 			want = append(want, v.Name)
 		}
 	}

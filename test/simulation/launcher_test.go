@@ -31,6 +31,7 @@ type launcher struct {
 	entrypoint               bool
 	alive, signalled, killed bool
 	commandRuns              bool
+	samples                  int64
 	file                     *file
 	// seenAt is when its first file appeared.
 	seenAt time.Duration
@@ -147,9 +148,13 @@ func (l *launcher) do(e effect.Effect) {
 		l.after(max(l.stalledUntil-l.now, time.Millisecond), func() { l.syncState(e) })
 	case effect.WatchAgent:
 		l.watch(e.Agent)
-	case effect.ReadCgroup:
-		// A slow reading keeps the histories short. No decision depends on it.
-		l.sendAfter(time.Minute, event.CgroupRead{})
+	case effect.Sample:
+		// A slow reading keeps the histories short. The container is in trouble, which must change no decision.
+		l.samples++
+		memory := event.Memory{WorkingSet: 99 << 20, WithoutCache: 99 << 20}
+		l.sendAfter(time.Minute, event.Sampled{MemoryLimit: 100 << 20, Memory: &memory, OOMKills: new(l.samples / 50)})
+	case effect.ListProcesses:
+		l.sendAfter(time.Second, event.ProcessesListed{})
 	case effect.StartCommand:
 		l.commandRuns = true
 		l.sendAfter(0, event.CommandStarted{})

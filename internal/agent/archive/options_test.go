@@ -36,6 +36,9 @@ func TestWhichOptionsGoWithTheArchive(t *testing.T) {
 		if err := errors.Join(os.Mkdir(home+"/bin", 0o755), os.WriteFile(home+"/bin/java", nil, 0o755), os.WriteFile(home+"/release", []byte(`JAVA_VERSION="`+c.version+`"`), 0o644)); err != nil {
 			t.Fatal(err)
 		}
+		if err := errors.Join(os.MkdirAll(home+"/lib/server", 0o755), os.WriteFile(home+"/lib/server/libjvm.so", nil, 0o644)); err != nil {
+			t.Fatal(err)
+		}
 		java := spec.JavaFrom(config.Env{"JAVA_HOME": home, "JAVA_OPTS": c.options})
 		if why, tuning := ruledOut(java, func() float64 { return 64 << 30 }), compilerOptions(java); (why == "") != c.archive || (tuning != nil) != c.tuned {
 			t.Errorf("Java %s with %q: %q, and %v", c.version, c.options, why, tuning)

@@ -3,6 +3,7 @@ package spec
 import (
 	"cmp"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -110,4 +111,23 @@ func (p *parser) creditVariables(env config.Env) {
 			}
 		}
 	}
+}
+
+// JavaProgram returns the short name of the main class or the jar that Java runs with these arguments, or "".
+// It returns no other argument, since those may hold secrets.
+func JavaProgram(javaArgs []string) string {
+	c := parseJavaCommand(javaArgs, nil)
+	if strings.HasSuffix(c.jar, ".jar") || strings.HasSuffix(c.jar, ".war") {
+		return filepath.Base(c.jar)
+	}
+	pattern := `^([a-z_]\w*\.)*[A-Z][\w$]*(\.java)?$`
+	// An @file may name the class itself. The next word is then the program's, unless it is clearly a class.
+	if slices.ContainsFunc(c.options, func(option string) bool { return strings.HasPrefix(option, "@") }) {
+		pattern = `^([a-z_][a-z0-9_]*\.){2,}[A-Z][\w$]*$`
+	}
+	if !regexp.MustCompile(pattern).MatchString(c.class) {
+		return ""
+	}
+	class := strings.TrimSuffix(c.class, ".java")
+	return class[strings.LastIndex(class, ".")+1:]
 }

@@ -43,7 +43,7 @@ type Listing struct {
 
 // List finds the cleanup hooks as they are now.
 func List(settings *config.Settings) Listing {
-	l := listDirs(settings, "LAUNCHER_HOOKS_DIR", settings.HooksDir)
+	l := listDirs("LAUNCHER_HOOKS_DIR", settings.HooksDir)
 	if settings.CleanupCommand != "" {
 		l.Hooks = append(l.Hooks, Hook{Name: "LAUNCHER_CLEANUP_COMMAND", interpreter: []string{shell(), "-c", settings.CleanupCommand}})
 	}
@@ -52,10 +52,10 @@ func List(settings *config.Settings) Listing {
 
 // ListStart finds the start hooks as they are now.
 func ListStart(settings *config.Settings) Listing {
-	return listDirs(settings, "LAUNCHER_START_HOOKS_DIR", settings.StartHooksDir)
+	return listDirs("LAUNCHER_START_HOOKS_DIR", settings.StartHooksDir)
 }
 
-func listDirs(settings *config.Settings, variable, dirs string) Listing {
+func listDirs(variable, dirs string) Listing {
 	var l Listing
 	var seen []string
 	for _, dir := range config.Dirs(dirs) {
@@ -68,7 +68,7 @@ func listDirs(settings *config.Settings, variable, dirs string) Listing {
 		case errors.Is(err, syscall.ENOTDIR): // one script, mounted by subPath
 			l.add(dir)
 		case errors.Is(err, fs.ErrNotExist):
-			if settings.Given(variable) { // a build may be meant to create it
+			if !config.IsDefaultHooksDir(dir) { // a build may be meant to create it
 				l.Skipped = append(l.Skipped, fmt.Sprintf("%s (%s) does not exist", dir, variable))
 			}
 		case err != nil:

@@ -66,7 +66,7 @@ func Run(in *signals.Init, args []string, env config.Env) Result {
 	local := preflight.Local(c.agent)
 	optional := runAll(ctx, checks...)
 	running.Wait()
-	report := slices.Concat(preflight.Report{first}, local, network, optional)
+	report := slices.Concat(preflight.Report{first}, local, fullVolume(c.agent.WorkDir.Value), network, optional)
 	if i := slices.IndexFunc(report, preflight.Check.NeedsJar); i >= 0 && bool(settings.FetchJar) {
 		_, report[i] = preflight.DownloadJar(ctx, c.agent)
 	}

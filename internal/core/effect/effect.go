@@ -110,8 +110,11 @@ type WatchAgent struct {
 	Agent record.Peer
 }
 
-// ReadCgroup has the result event.CgroupRead.
-type ReadCgroup struct{}
+// Sample reads what the container uses. Its result is event.Sampled.
+type Sample struct{}
+
+// ListProcesses has the result event.ProcessesListed.
+type ListProcesses struct{}
 
 // FreeMemory returns unused memory to the system. It comes when the launcher has nothing left to do but wait.
 type FreeMemory struct{}
@@ -193,7 +196,8 @@ func (TerminateCommand) isEffect()        {}
 func (PingDaemon) isEffect()              {}
 func (SyncState) isEffect()               {}
 func (WatchAgent) isEffect()              {}
-func (ReadCgroup) isEffect()              {}
+func (Sample) isEffect()                  {}
+func (ListProcesses) isEffect()           {}
 func (FreeMemory) isEffect()              {}
 func (ReadDeletionStatus) isEffect()      {}
 func (ReadPod) isEffect()                 {}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 )
 
 // Level is the level of a log record.
@@ -25,9 +26,11 @@ type Log struct {
 	Hint    string
 
 	// These are further fields of a JSON log. They are left out if they are empty.
-	Pod     string
-	Agent   string
-	Numbers []Number
+	Pod       string
+	Agent     string
+	Incident  string
+	Container string
+	Numbers   []Number
 }
 
 // Number is a numeric field of a log record.
@@ -66,4 +69,7 @@ type Summary struct {
 	OOMKills     *int64
 	HooksFailed  int
 	NodesRemoved int
+
+	// Records are those of the pod's launchers, from which its report is made.
+	Records []record.Record
 }

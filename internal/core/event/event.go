@@ -141,15 +141,6 @@ type AgentUnlocked struct {
 	Agent record.Peer
 }
 
-// CgroupRead has the figures of the container's cgroup.
-type CgroupRead struct {
-	// MemoryLimit is in bytes. It is 0 if there is none.
-	MemoryLimit int64
-	OOMKills    int64
-	// Counted is false if OOMKills cannot be read.
-	Counted bool
-}
-
 // RequestError is a request to the API server that has failed. Without a failure, Message is empty.
 type RequestError struct {
 	Message string
@@ -230,7 +221,6 @@ func (DaemonPinged) isEvent()              {}
 func (StateSynced) isEvent()               {}
 func (AgentWatched) isEvent()              {}
 func (AgentUnlocked) isEvent()             {}
-func (CgroupRead) isEvent()                {}
 func (DeletionStatusRead) isEvent()        {}
 func (PodRead) isEvent()                   {}
 func (PodDeleted) isEvent()                {}

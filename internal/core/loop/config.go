@@ -8,6 +8,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/supervise"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/usage"
 )
 
 // Config is all that a launcher knows when it starts.
@@ -18,6 +19,7 @@ type Config struct {
 	Position policy.Position
 	// These are empty if they are not known.
 	Container, PodName, PodNamespace string
+	BuildURL                         string
 	HasToken                         bool
 	HasStateDir                      bool
 	// PodOwnsState is set if the state files are kept under the pod's UID, so that none can be an earlier pod's.
@@ -56,4 +58,5 @@ type SidecarConfig struct {
 	// WakeUp is set for a sidecar that stands in for sleep.
 	WakeUp      timer.Timer
 	DeleteDelay time.Duration
+	User        usage.User
 }

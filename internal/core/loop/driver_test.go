@@ -130,8 +130,8 @@ func (d *driver) do(e effect.Effect) event.Event {
 		return event.LogFlushed{}
 	case effect.ReadSockets:
 		return event.SocketsRead{Sockets: d.readSockets()}
-	case effect.ReadCgroup:
-		return event.CgroupRead{}
+	case effect.Sample:
+		return event.Sampled{}
 	case effect.ReadDeletionStatus:
 		status := record.DeletionStatus{Status: record.Terminating, AskedAt: d.now, Deadline: epoch.AddDate(1, 0, 0), Grace: 1000 * time.Hour}
 		return event.DeletionStatusRead{Status: status}

@@ -61,6 +61,7 @@ func (l *Loop) summary(now time.Time, agent *agentRole) *effect.Summary {
 	summary.OOMKills = l.usage.OOMKills()
 	summary.HooksFailed = l.shutdown.Result().HooksFailed
 	summary.NodesRemoved = l.shutdown.Result().NodesRemoved
+	summary.Records = l.incidents.Records(l.record())
 	if agent.drained() {
 		summary.Drain = new(l.shutdown.Began().Sub(l.drain.SignalledAt()))
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/peers"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/report"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/shutdown"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/usage"
@@ -27,6 +28,9 @@ const (
 	drainInterval  = 250 * time.Millisecond
 )
 
+// finishLimit is how long the launcher's exit waits for the last sample and for the Events of incidents.
+const finishLimit = 500 * time.Millisecond
+
 // state is the launcher's main state.
 type state string
 
@@ -35,7 +39,7 @@ const (
 	locating     state = "locating"
 	working      state = "working"
 	shuttingDown state = "shutting down"
-	// finishing reads the cgroup a last time, for the summary.
+	// finishing takes a last sample, for the summary.
 	finishing state = "finishing"
 	exited    state = "exited"
 )
@@ -68,13 +72,16 @@ type Loop struct {
 	// interval is how old the view of the peers may get. It is chosen anew after each reading.
 	interval time.Duration
 
-	role     role
-	peers    *peers.Machine
-	poster   *failures.Poster
-	drain    *drain.Machine
-	poller   *drain.Poller
-	usage    *usage.Machine
-	shutdown *shutdown.Machine
+	role      role
+	peers     *peers.Machine
+	poster    *failures.Poster
+	drain     *drain.Machine
+	poller    *drain.Poller
+	usage     *usage.Machine
+	incidents *report.Collector
+	shutdown  *shutdown.Machine
+	// finishBy ends the state finishing.
+	finishBy timer.Timer
 
 	beganAt  time.Time
 	buildURL string
@@ -83,17 +90,29 @@ type Loop struct {
 // New returns a launcher that has just started. Its first event must be a Tick.
 func New(now time.Time, config Config) *Loop {
 	out := &effect.Queue{}
+	poster := failures.NewPoster(out)
+	incidents := report.NewCollector(report.Config{
+		Role:         config.Role,
+		Pod:          config.PodName,
+		Container:    config.Container,
+		HasToken:     config.HasToken,
+		PodOwnsState: config.PodOwnsState,
+		Out:          out,
+		Poster:       poster,
+	})
 	l := &Loop{
-		config:   config,
-		out:      out,
-		state:    locating,
-		interval: peers.IdleInterval,
-		peers:    peers.New(now, out, config.Role, config.ID),
-		poster:   failures.NewPoster(out),
-		drain:    drain.New(),
-		poller:   drain.NewPoller(out),
-		usage:    usage.New(now, out, config.PodName),
-		beganAt:  now,
+		config:    config,
+		out:       out,
+		state:     locating,
+		interval:  peers.IdleInterval,
+		peers:     peers.New(now, out, config.Role, config.ID),
+		poster:    poster,
+		drain:     drain.New(),
+		poller:    drain.NewPoller(out),
+		usage:     usage.New(now, out, incidents),
+		incidents: incidents,
+		buildURL:  config.BuildURL,
+		beganAt:   now,
 	}
 	if config.Position.NeedsPeers(config.Role) {
 		l.firstView = l.peers.Refresh()
@@ -111,6 +130,7 @@ func (l *Loop) Handle(now time.Time, e event.Event) []effect.Effect {
 	if l.state == locating && (l.peers.Settled(l.firstView) || l.signal != 0) {
 		l.beginWork(now)
 	}
+	l.observe(now, e)
 	if l.role != nil {
 		l.role.handle(now, e)
 	}
@@ -142,13 +162,11 @@ func (l *Loop) handleShared(now time.Time, e event.Event) {
 		l.sawPod(e.Pod)
 	case event.EventPosted:
 		l.poster.OnPosted(e)
-	case event.CgroupRead:
-		l.usage.OnRead(now, e)
 	}
 }
 
 func (l *Loop) sawPod(pod *policy.Pod) {
-	if pod != nil {
+	if pod != nil && l.buildURL == "" {
 		l.buildURL = pod.Metadata.Annotations["buildUrl"]
 	}
 }
@@ -182,11 +200,12 @@ func (l *Loop) step(now time.Time, e event.Event) {
 		l.shutdown.Step(now)
 		if l.shutdown.State() == shutdown.Done {
 			l.state = finishing
-			l.usage.ReadLast(now)
+			l.finishBy = timer.At(now.Add(finishLimit))
+			l.usage.SampleLast()
 		}
 	}
 	l.usage.Step(now)
-	if l.state == finishing && l.usage.Finished() {
+	if l.state == finishing && (l.usage.Finished() && !l.incidents.Posting() || l.finishBy.Due(now)) {
 		l.exit(now)
 		return
 	}
@@ -216,7 +235,7 @@ func (l *Loop) wantedInterval(now time.Time) time.Duration {
 
 // Deadline returns when the loop next needs a Tick.
 func (l *Loop) Deadline() timer.Timer {
-	next := timer.Earliest(l.peers.Deadline(l.interval), l.usage.Deadline())
+	next := timer.Earliest(l.peers.Deadline(l.interval), l.usage.Deadline(), l.finishBy)
 	switch l.state {
 	case working:
 		return timer.Earliest(next, l.role.deadline(), l.drain.Deadline(), l.poller.Deadline())
@@ -258,14 +277,16 @@ func (l *Loop) situation() policy.Situation {
 // record returns what this launcher tells the others.
 func (l *Loop) record() record.Record {
 	r := record.Record{
-		Phase:       record.Running,
-		HasToken:    l.config.HasToken,
-		Container:   l.config.Container,
-		MemoryLimit: l.usage.MemoryLimit(),
-		Draining:    l.drain.Active(),
-		Deletion:    l.poller.Status(),
-		PolledAt:    l.poller.PolledAt(),
+		Phase:     record.Running,
+		HasToken:  l.config.HasToken,
+		Container: l.config.Container,
+		Reports:   true,
+		Incidents: l.incidents.Own(),
+		Draining:  l.drain.Active(),
+		Deletion:  l.poller.Status(),
+		PolledAt:  l.poller.PolledAt(),
 	}
+	l.usage.Describe(&r)
 	if l.role != nil {
 		l.role.describe(&r)
 	}

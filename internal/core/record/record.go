@@ -83,6 +83,13 @@ type Record struct {
 	// DockerReady is set once a sidecar's own daemon has answered.
 	DockerReady bool `json:"dockerReady,omitempty"`
 
+	// Reports is set by a launcher that takes part in the pod's report. Those of early releases do not.
+	Reports   bool       `json:"reports,omitempty"`
+	Usage     Usage      `json:"usage,omitzero"`
+	Incidents []Incident `json:"incidents,omitempty"`
+	// Workspace is set by an agent, if it can tell.
+	Workspace *Workspace `json:"workspace,omitempty"`
+
 	// Variables say where the agent connects, for the check command. They hold no secret.
 	Variables map[string]string `json:"variables,omitempty"`
 }

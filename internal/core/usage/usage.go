@@ -1,101 +1,170 @@
-// Package usage follows what the launcher's container uses. It only observes, and decides nothing about the agent.
+// Package usage follows what the launcher's own container uses, and raises its incidents.
+// It only observes, and decides nothing about the agent.
 package usage
 
 import (
 	"fmt"
+	"math"
 	"time"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/effect"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/report"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
 )
 
 const (
-	readInterval = 5 * time.Second
-	// lastReadLimit is how long the launcher's exit waits for the last reading.
-	lastReadLimit = 500 * time.Millisecond
+	sampleInterval = time.Second
+	// quickInterval is for a container that is near its memory limit.
+	quickInterval = 250 * time.Millisecond
+	// repeatInterval is the least time between two log records of an incident that goes on.
+	repeatInterval = 10 * time.Second
 )
 
 type state string
 
 const (
-	pausing state = "pausing"
-	reading state = "reading"
-	// readingLast waits for the reading that the summary needs.
-	readingLast state = "reading last"
-	finished    state = "finished"
+	pausing  state = "pausing"
+	sampling state = "sampling"
+	// samplingLast waits for the sample that the summary needs.
+	samplingLast state = "sampling last"
+	finished     state = "finished"
 )
 
-// Machine reads the container's cgroup at intervals.
+// Machine samples the container at intervals.
 type Machine struct {
-	out     *effect.Queue
-	podName string
-	state   state
-	next    timer.Timer
+	out       *effect.Queue
+	incidents *report.Collector
+	state     state
+	next      timer.Timer
 
-	// first and last are nil until there is a reading.
-	first, last *event.CgroupRead
+	// first and last are nil until there is a sample.
+	first, last *event.Sampled
+	memory      memoryWatch
+	// forksLoggedAt is when refused forks were last logged.
+	forksLoggedAt timer.Timer
+	volumeFull    bool
 }
 
-// New returns a machine whose first reading is due at once.
-func New(now time.Time, out *effect.Queue, podName string) *Machine {
-	return &Machine{out: out, podName: podName, state: pausing, next: timer.At(now)}
-}
-
-// MemoryLimit returns the container's limit in bytes, or 0.
-func (m *Machine) MemoryLimit() int64 {
-	if m.last == nil {
-		return 0
+// New returns a machine whose first sample is due at once.
+func New(now time.Time, out *effect.Queue, incidents *report.Collector) *Machine {
+	return &Machine{
+		out:       out,
+		incidents: incidents,
+		state:     pausing,
+		next:      timer.At(now),
+		memory:    newMemoryWatch(out, incidents),
 	}
-	return m.last.MemoryLimit
+}
+
+// Describe fills in the figures of a record.
+func (m *Machine) Describe(r *record.Record) {
+	if m.last == nil {
+		return
+	}
+	r.MemoryLimit = m.last.MemoryLimit
+	r.Workspace = m.last.Workspace
+	r.Usage = m.memory.usage
+	if cpu := m.last.CPU; cpu != nil {
+		r.Usage.CPUSeconds = new(math.Round(cpu.Time.Seconds()*10) / 10)
+		r.Usage.CPULimit = cpu.Limit
+		if cpu.Limit > 0 && cpu.Periods > 0 {
+			r.Usage.CPUThrottled = new(math.Round(float64(cpu.Throttled)/float64(cpu.Periods)*100) / 100)
+		}
+	}
 }
 
 // OOMKills returns how many processes the kernel has killed since the start, or nil if that is not known.
 func (m *Machine) OOMKills() *int64 {
-	if m.last == nil || !m.last.Counted {
+	if m.last == nil || m.last.OOMKills == nil {
 		return nil
 	}
-	return new(m.last.OOMKills - m.first.OOMKills)
+	return new(increase(m.first.OOMKills, m.last.OOMKills))
 }
 
-// OnRead takes a reading.
-func (m *Machine) OnRead(now time.Time, e event.CgroupRead) {
+// increase returns by how much a counter has grown, or 0 if that is not known.
+func increase(before, after *int64) int64 {
+	if before == nil || after == nil {
+		return 0
+	}
+	return *after - *before
+}
+
+// OnSampled takes a sample.
+func (m *Machine) OnSampled(now time.Time, e event.Sampled) {
 	if m.first == nil {
 		m.first = &e
-	} else if kills := e.OOMKills - m.last.OOMKills; kills > 0 {
-		m.logKills(kills, e.MemoryLimit)
+		m.last = &e
 	}
+	if kills := increase(m.last.OOMKills, e.OOMKills); kills > 0 {
+		m.memory.onOOMKills(now, kills, e.MemoryLimit)
+	}
+	if increase(m.last.RefusedForks, e.RefusedForks) > 0 {
+		m.onRefusedForks(now, increase(m.first.RefusedForks, e.RefusedForks))
+	}
+	m.memory.onSample(now, e)
+	m.checkVolume(now, e.Volume)
 	m.last = &e
-	if m.state == reading {
-		m.state = pausing
-		m.next = timer.At(now.Add(readInterval))
+
+	switch {
+	case m.state != sampling:
+		m.state = finished
+	case m.memory.nearLimit():
+		m.pause(now.Add(quickInterval))
+	default:
+		m.pause(now.Add(sampleInterval))
+	}
+}
+
+func (m *Machine) pause(until time.Time) {
+	m.state = pausing
+	m.next = timer.At(until)
+}
+
+// OnProcessesListed takes a list of the largest processes.
+func (m *Machine) OnProcessesListed(now time.Time, e event.ProcessesListed) {
+	m.memory.onListed(now, e.Largest)
+}
+
+func (m *Machine) onRefusedForks(now time.Time, total int64) {
+	if m.forksLoggedAt.IsSet() && !m.forksLoggedAt.Add(repeatInterval).Due(now) {
 		return
 	}
-	m.state = finished
+	m.forksLoggedAt = timer.At(now)
+	message := "%s has reached the limit on processes and threads, and the kernel has refused %d new ones"
+	m.incidents.Raise(now, record.PidsLimit, fmt.Sprintf(message, report.Subject(m.incidents.Container), total))
+}
+
+func (m *Machine) checkVolume(now time.Time, volume *event.Volume) {
+	if volume == nil {
+		return
+	}
+	if volume.Full() && !m.volumeFull {
+		m.incidents.Raise(now, record.DiskFull, DescribeFull(*volume))
+	}
+	m.volumeFull = volume.Full()
+}
+
+// DescribeFull says what a full volume lacks.
+func DescribeFull(volume event.Volume) string {
+	if volume.NoInodes {
+		return fmt.Sprintf("the volume of %s has no inodes left, so no file can be made there", volume.Dir)
+	}
+	free, size := report.Size(volume.Free), report.Size(volume.Size)
+	return fmt.Sprintf("the volume of %s is full: %s of its %s is left", volume.Dir, free, size)
+}
+
+// SampleLast asks for the last sample. One that is under way will do.
+func (m *Machine) SampleLast() {
+	if m.state == pausing {
+		m.out.Add(effect.Sample{})
+	}
+	m.state = samplingLast
 	m.next = timer.Never()
 }
 
-func (m *Machine) logKills(kills, limit int64) {
-	m.out.Add(effect.Log{
-		Level:   effect.Warn,
-		Message: fmt.Sprintf("the kernel has killed %d of this container's processes for lack of memory (OOM)", kills),
-		Hint:    cause.MemoryHint(limit),
-		Pod:     m.podName,
-		Numbers: []effect.Number{{Key: "oomKills", Value: kills}, {Key: "memoryLimit", Value: limit}},
-	})
-}
-
-// ReadLast asks for the last reading. One that is under way will do.
-func (m *Machine) ReadLast(now time.Time) {
-	if m.state == pausing {
-		m.out.Add(effect.ReadCgroup{})
-	}
-	m.state = readingLast
-	m.next = timer.At(now.Add(lastReadLimit))
-}
-
-// Finished reports whether the last reading has come, or has had its time.
+// Finished reports whether the last sample has come.
 func (m *Machine) Finished() bool {
 	return m.state == finished
 }
@@ -105,16 +174,11 @@ func (m *Machine) Deadline() timer.Timer {
 	return m.next
 }
 
-// Step reads the cgroup if that is due.
+// Step takes a sample if one is due.
 func (m *Machine) Step(now time.Time) {
-	if !m.next.Due(now) {
-		return
+	if m.next.Due(now) {
+		m.state = sampling
+		m.next = timer.Never()
+		m.out.Add(effect.Sample{})
 	}
-	m.next = timer.Never()
-	if m.state == readingLast {
-		m.state = finished
-		return
-	}
-	m.state = reading
-	m.out.Add(effect.ReadCgroup{})
 }

@@ -21,7 +21,7 @@ import (
 
 // recordSize is written in full at the start, so that a verdict still fits
 // after a build has filled the disk.
-const recordSize = 8 << 10
+const recordSize = 16 << 10
 
 // Member is this launcher's own file.
 type Member struct {
@@ -100,7 +100,7 @@ func (m *Member) create(content []byte) error {
 		return fmt.Errorf("cannot write to %s: %w", dir.Name(), err)
 	}
 	_ = file.Chmod(0o644) // past the umask; a volume may have no modes
-	err = errors.Join(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), write(file, content))
+	err = errors.Join(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), write(file, content, recordSize))
 	if err == nil {
 		err = unix.Renameat(at, "."+name, at, name)
 	}
@@ -134,7 +134,11 @@ func (m *Member) update(content []byte) error {
 	if bytes.Equal(content, m.written) {
 		return nil
 	}
-	if err := write(m.file, content); err != nil {
+	covered := len(m.written)
+	if m.written == nil {
+		covered = recordSize
+	}
+	if err := write(m.file, content, covered); err != nil {
 		_ = m.file.Truncate(0) // a stale record with no verdict would pass for a crash
 		m.written = nil
 		return err
@@ -143,8 +147,9 @@ func (m *Member) update(content []byte) error {
 	return nil
 }
 
-func write(file *os.File, content []byte) error {
-	padding := bytes.Repeat([]byte{' '}, max(recordSize-len(content), 0))
+// write fills the start of a file with content, and then with spaces up to a size.
+func write(file *os.File, content []byte, size int) error {
+	padding := bytes.Repeat([]byte{' '}, max(size-len(content), 0))
 	_, err := file.WriteAt(slices.Concat(content, padding), 0)
 	return err
 }

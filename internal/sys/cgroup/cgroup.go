@@ -1,4 +1,4 @@
-// Package cgroup finds this container's cgroups, reads its memory limit, and
+// Package cgroup finds this container's cgroups, reads their figures, and
 // nests a Docker daemon's cgroups below them.
 package cgroup
 
@@ -25,17 +25,18 @@ type place struct {
 // own finds the cgroup that has the memory controller.
 func own() (place, bool) {
 	memberships, _ := os.ReadFile("/proc/self/cgroup")
-	return locate(string(memberships), proc.Mounts())
+	return locate("memory", string(memberships), proc.Mounts())
 }
 
-func locate(memberships string, mounts []*mountinfo.Info) (place, bool) {
+// locate finds the cgroup that has a controller.
+func locate(controller, memberships string, mounts []*mountinfo.Info) (place, bool) {
 	var p place
 	for line := range strings.Lines(memberships) {
 		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
 		if len(fields) < 3 {
 			continue
 		}
-		if slices.Contains(strings.Split(fields[1], ","), "memory") {
+		if slices.Contains(strings.Split(fields[1], ","), controller) {
 			p = place{path: fields[2]}
 			break
 		}
@@ -44,7 +45,7 @@ func locate(memberships string, mounts []*mountinfo.Info) (place, bool) {
 		}
 	}
 	for _, m := range slices.Backward(mounts) { // a later mount covers an earlier one
-		if p.unified && m.FSType == "cgroup2" || !p.unified && m.FSType == "cgroup" && slices.Contains(strings.Split(m.VFSOptions, ","), "memory") {
+		if p.unified && m.FSType == "cgroup2" || !p.unified && m.FSType == "cgroup" && slices.Contains(strings.Split(m.VFSOptions, ","), controller) {
 			// A root above our cgroup namespace starts with "/..", and our way down from it is hidden.
 			below, err := filepath.Rel(m.Root, p.path)
 			p.dir, p.mount = filepath.Join(m.Mountpoint, below), m.Mountpoint

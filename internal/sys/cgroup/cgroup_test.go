@@ -23,7 +23,7 @@ func TestLocate(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, ok := locate(c[0], mounts); ok != (c[2] != "") || ok && got.dir != c[2] {
+		if got, ok := locate("memory", c[0], mounts); ok != (c[2] != "") || ok && got.dir != c[2] {
 			t.Errorf("%q is at %q, %t; want %q", c[0], got.dir, ok, c[2])
 		}
 	}

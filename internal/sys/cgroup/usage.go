@@ -1,0 +1,99 @@
+package cgroup
+
+import (
+	"math"
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
+)
+
+// Memory is the container's memory limit and how often it has killed.
+type Memory struct {
+	// Limit is in bytes, and 0 if there is none or it cannot be read.
+	Limit    int64
+	OOMKills int64
+	// Counted is false if OOMKills cannot be read.
+	Counted bool
+}
+
+// ReadMemory returns what can be read of the memory cgroup that this process was in at the first call.
+func ReadMemory() Memory {
+	return ownFiles().memory()
+}
+
+// Read returns all figures of the cgroups that this process was in at the first call.
+func Read() event.Sampled {
+	return ownFiles().sample()
+}
+
+func (f *files) memory() Memory {
+	var m Memory
+	f.memoryLimit.read(func(c content) { m.Limit, _ = c.number("") })
+	f.memoryEvents.read(func(c content) { m.OOMKills, m.Counted = c.number("oom_kill ") })
+	if m.Limit >= 1<<62 { // how cgroup v1 says "none"
+		m.Limit = 0
+	}
+	return m
+}
+
+func (f *files) sample() event.Sampled {
+	memory := f.memory()
+	sample := event.Sampled{MemoryLimit: memory.Limit, Memory: f.memoryInUse(), CPU: f.cpu()}
+	if memory.Counted {
+		sample.OOMKills = &memory.OOMKills
+	}
+	f.pidsEvents.read(func(c content) {
+		if refused, found := c.number("max "); found {
+			sample.RefusedForks = &refused
+		}
+	})
+	return sample
+}
+
+func (f *files) memoryInUse() *event.Memory {
+	anonKey, sharedKey, inactiveKey := "total_rss ", "total_shmem ", "total_inactive_file "
+	if f.memoryIsV2 {
+		anonKey, sharedKey, inactiveKey = "anon ", "shmem ", "inactive_file "
+	}
+	var all, anon, shared, inactive int64
+	var hasAll, hasStat bool
+	f.memoryUsage.read(func(c content) { all, hasAll = c.number("") })
+	f.memoryStat.read(func(c content) {
+		anon, hasStat = c.number(anonKey)
+		shared, _ = c.number(sharedKey)
+		inactive, _ = c.number(inactiveKey)
+	})
+	if !hasAll || !hasStat {
+		return nil
+	}
+	return &event.Memory{WorkingSet: max(all-inactive, 0), WithoutCache: anon + shared}
+}
+
+func (f *files) cpu() *event.CPU {
+	var cpu event.CPU
+	var used, quota, period int64
+	var known bool
+	f.cpuStat.read(func(c content) {
+		used, known = c.number("usage_usec ")
+		cpu.Time = time.Duration(used) * time.Microsecond
+		cpu.Periods, _ = c.number("nr_periods ")
+		cpu.Throttled, _ = c.number("nr_throttled ")
+	})
+	f.cpuMax.read(func(c content) { quota, period = c.pair() })
+
+	// These three are cgroup v1's.
+	f.cpuUsage.read(func(c content) {
+		used, known = c.number("")
+		cpu.Time = time.Duration(used)
+	})
+	f.cpuQuota.read(func(c content) { quota, _ = c.number("") })
+	f.cpuPeriod.read(func(c content) { period, _ = c.number("") })
+
+	if !known {
+		return nil
+	}
+	if quota > 0 && period > 0 {
+		cpu.Limit = math.Round(float64(quota)/float64(period)*1000) / 1000
+	}
+	return &cpu
+}
