@@ -93,7 +93,7 @@ linters:
       require-specific: true
   exclusions:
     rules:
-      - path: ^(test/|cmd/jnlp-launcher/main\.go)
+      - path: ^(test/|webhook/|cmd/jnlp-launcher/main\.go)
         linters: [forbidigo]
       - path-except: ^internal/core/
         linters: [forbidigo]

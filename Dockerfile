@@ -3,7 +3,7 @@ ARG GO_IMAGE=golang:1.26.8
 ARG AGENT_BASE=jenkins/inbound-agent:3385.vf1123fb_515da_-1
 
 FROM --platform=$BUILDPLATFORM $GO_IMAGE AS build
-ARG TARGETARCH VERSION=dev COMMIT=unknown
+ARG TARGETARCH VERSION COMMIT
 COPY . /src
 RUN GOARCH=$TARGETARCH make -C /src build
 
@@ -15,7 +15,7 @@ RUN ln -sf jnlp-launcher /usr/local/bin/jenkins-agent && jnlp-launcher warm
 ARG AGENT_UID=1000
 USER $AGENT_UID
 ENTRYPOINT ["/usr/local/bin/jnlp-launcher"]
-ARG AGENT_BASE VERSION=dev COMMIT=unknown
+ARG AGENT_BASE VERSION COMMIT
 LABEL org.opencontainers.image.title=jnlp-launcher-agent \
       org.opencontainers.image.description="Jenkins inbound agent under jnlp-launcher" \
       org.opencontainers.image.base.name=$AGENT_BASE \

@@ -1,10 +1,10 @@
-# Builds the images on their real bases, tests them with the real agent, and publishes them on a tag.
+# Builds the images on their real bases, and tests them with the real agent.
 name: images
 on:
   pull_request:
   push:
     branches: [main]
-    tags: ["v*"]
+  workflow_call:
 permissions:
   contents: read
 jobs:
@@ -29,11 +29,14 @@ jobs:
           test "$status" = 69
           grep -q 'Setting up agent' log
           if grep -q 'start-up archive' log; then exit 1; fi
-      - name: The injector installs both names
+      - name: The webhook starts, and asks for its policy
+        run: docker run localhost/jnlp-launcher-webhook:test 2>&1 | grep policy.yaml
+      - name: The injector installs the launcher and its shims
         run: |
           mkdir -m 777 installed
           docker run -v "$PWD/installed:/launcher" localhost/jnlp-launcher-injector:test
           installed/jenkins-agent version
+          test -x installed/shims/java
       - name: The dind image removes a real kind cluster on SIGTERM
         run: |
           CGO_ENABLED=0 GOBIN="$PWD/installed" go install sigs.k8s.io/kind@v0.33.0
@@ -49,26 +52,3 @@ jobs:
           sudo apt-get update
           sudo apt-get install -y nginx-light tinyproxy-bin
           make conformance AGENT_JAR="$RUNNER_TEMP/agent.jar"
-
-  publish:
-    if: github.ref_type == 'tag'
-    needs: test
-    runs-on: ubuntu-24.04
-    permissions:
-      contents: write
-      packages: write
-    env:
-      GH_TOKEN: ${{ github.token }}
-    steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-go@v5
-        with:
-          go-version-file: go.mod
-      - uses: docker/setup-qemu-action@v3
-      - uses: docker/setup-buildx-action@v3
-      - run: |
-          docker login ghcr.io -u "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
-          make images VERSION="$GITHUB_REF_NAME" REGISTRY="ghcr.io/${GITHUB_REPOSITORY_OWNER,,}" \
-            DOCKER_BUILD="docker buildx build --push --platform linux/amd64,linux/arm64 --label org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
-          make dist VERSION="$GITHUB_REF_NAME"
-          gh release create "$GITHUB_REF_NAME" --generate-notes dist/*

@@ -2,7 +2,7 @@
 ARG GO_IMAGE=golang:1.26.8
 
 FROM --platform=$BUILDPLATFORM $GO_IMAGE AS build
-ARG TARGETARCH VERSION=dev COMMIT=unknown
+ARG TARGETARCH VERSION COMMIT
 COPY . /src
 RUN GOARCH=$TARGETARCH make -C /src build
 # The image's root is what "install" writes, so that it can also be mounted as an image volume.
@@ -15,7 +15,7 @@ COPY --from=build /out /
 USER 65532
 ENTRYPOINT ["/jnlp-launcher"]
 CMD ["install", "/launcher"]
-ARG VERSION=dev COMMIT=unknown
+ARG VERSION COMMIT
 LABEL org.opencontainers.image.title=jnlp-launcher-injector \
       org.opencontainers.image.description="Copies jnlp-launcher into a pod's volume" \
       org.opencontainers.image.version=$VERSION \
