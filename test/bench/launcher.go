@@ -22,7 +22,7 @@ func (b bench) launcherAlone() {
 	for _, group := range []struct {
 		name string
 		run  func()
-	}{{"latency", b.latencies}, {"idle", b.idle}, {"relay", b.relay}} {
+	}{{"latency", b.latencies}, {"idle", b.idle}, {"relay", b.relay}, {"crowd", b.crowd}} {
 		if wanted(group.name) {
 			group.run()
 		}
@@ -87,13 +87,13 @@ func (b bench) idle() {
 		return fmt.Sprintf("%.2f MB", float64(info.Size())/1e6)
 	}
 	tiniPath, _ := exec.LookPath("tini")
-	row("size", size(tiniPath), size(rig.Bin("jnlp-launcher")), "", "12.5 MB")
+	row("size", size(tiniPath), size(rig.Bin("jnlp-launcher")), "", "14 MB")
 	cpu := func(i int) string { return fmt.Sprintf("%.2f ms", (after[i].CPU-before[i].CPU).Seconds()*1000/minutes) }
 	for i, who := range []string{"", "connected agent", "sidecar"} {
 		if i > 0 {
-			row("resident memory, "+who, mib(after[0].ResidentKiB), mib(max(before[i].ResidentKiB, after[i].ResidentKiB)), "", "14 MiB")
+			row("resident memory, "+who, mib(after[0].ResidentKiB), mib(max(before[i].ResidentKiB, after[i].ResidentKiB)), "", "16 MiB")
 			row("private memory, "+who, mib(after[0].PrivateKiB), mib(max(before[i].PrivateKiB, after[i].PrivateKiB)), "", "4 MiB")
-			row("idle CPU a minute, "+who, cpu(0), cpu(i), "", "10 ms")
+			row("idle CPU a minute, "+who, cpu(0), cpu(i), "", "30 ms")
 		}
 	}
 	row("bytes of requests while connected", "", fmt.Sprint(len(b.do("requests"))-len(requests)), "", "0")

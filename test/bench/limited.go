@@ -53,6 +53,8 @@ func (b bench) limitedJava(name, java, limit string) {
 		compare(name+", "+mode[0]+": launch to Connected at 512m", starts[0][1:], starts[1][1:], "0.60")
 		compare(name+", "+mode[0]+": then 60 MiB through the channel", transfers[0], transfers[1], "1.05")
 	}
+	cold := interleave(max(*rounds/2, 1), b.until(connected, nil, stock("", "")...), b.until(connected, nil, limit, "jnlp-launcher"))
+	compare(name+": launch with no archive", cold[0], cold[1], "0.85")
 	for _, options := range []string{"--add-opens=java.base/java.lang=ALL-UNNAMED", "-Xmx40g"} {
 		all := interleave(max(*rounds/2, 1), b.until(connected, nil, stock(options, "")...), b.until(connected, append(slices.Clip(warmed), "JAVA_OPTS="+options), limit, "jnlp-launcher"))
 		compare(name+": launch with "+strings.Split(options, "=")[0], all[0], all[1], "1.00")

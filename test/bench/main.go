@@ -1,5 +1,5 @@
 // Command bench prints each of the launcher's figures beside its baseline, from
-// the same run. docs/performance.md has the method.
+// the same run. docs/reference/performance.md has the method.
 package main
 
 import (

@@ -1,7 +1,7 @@
 //go:build cgroup2
 
-// Package cgroup2 tests LAUNCHER_NEST_CGROUPS on pure cgroup v2, in a qemu guest
-// with a real runc and dockerd. The nodes are stand-ins, and no kubelet runs.
+// Package cgroup2 tests LAUNCHER_NEST_CGROUPS and the pod's report on pure cgroup v2, in a qemu guest
+// with a real runc and dockerd. The nodes and the agent are stand-ins, and no kubelet runs.
 package cgroup2
 
 import (
@@ -36,19 +36,11 @@ func TestNesting(t *testing.T) {
 	}
 	r := rig.NewRootfs(t.TempDir())
 	r.Docker(`, "storage-driver": "vfs"`)
-	r.Copy(rig.Bin("jnlp-launcher"), "/usr/local/bin/jnlp-launcher")
-	r.Copy(rig.Root("test/cgroup2/guest.sh"), "/init")
 	for _, c := range cases {
 		r.Write("/cases/"+c.name+".json", runcConfig(c.args, c.ownNamespace))
 	}
-	console := boot(t, r)
-	value := func(key string) string {
-		found := regexp.MustCompile(`(?m)^` + key + `: (.*?)\r?$`).FindStringSubmatch(console)
-		if found == nil {
-			t.Fatalf("the guest has not printed %q:\n%s", key, console)
-		}
-		return found[1]
-	}
+	console := boot(t, r, "nesting.sh")
+	value := func(key string) string { return printed(t, console, key) }
 	for _, c := range cases {
 		had, left, controllers := value(c.name+" had"), value(c.name+" left"), value(c.name+" controllers")
 		t.Logf("measured: %s had %s cgroups and left %s; a node had the controllers %s", c.name, had, left, controllers)
@@ -62,8 +54,21 @@ func TestNesting(t *testing.T) {
 	}
 }
 
-func boot(t *testing.T, r *rig.Rootfs) (console string) {
+// printed returns the rest of the console's line that starts with a key.
+func printed(t *testing.T, console, key string) string {
 	t.Helper()
+	found := regexp.MustCompile(`(?m)^` + key + `: (.*?)\r?$`).FindStringSubmatch(console)
+	if found == nil {
+		t.Fatalf("the guest has not printed %q:\n%s", key, console)
+	}
+	return found[1]
+}
+
+func boot(t *testing.T, r *rig.Rootfs, script string) (console string) {
+	t.Helper()
+	r.Copy(rig.Bin("jnlp-launcher"), "/usr/local/bin/jnlp-launcher")
+	r.Copy(rig.Root("test/cgroup2/guest.sh"), "/init")
+	r.Copy(rig.Root("test/cgroup2/"+script), "/test.sh")
 	initramfs := t.TempDir() + "/initramfs"
 	r.Do(rig.Run("sh", "-c", `cd "$0" && find . | cpio --quiet -o -H newc > "$1"`, r.Dir, initramfs))
 	if r.Err != nil {

@@ -14,26 +14,16 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
 )
 
-func helm(tb testing.TB, verb string, args ...string) string {
-	tb.Helper()
-	out, err := rig.Output(exec.Command("helm", slices.Concat([]string{verb, "-n", namespace}, args)...))
-	check(tb, err)
-	return out
-}
-
-func chart() string {
-	return rig.Root("deploy/chart")
-}
-
 func TestTheChartsValues(t *testing.T) {
 	needNode(t)
 	helm(t, "lint", "--strict", chart())
 	const injection = "--set=injection.enabled=true,image.repository=r,image.tag=1"
 	for args, want := range map[string]string{
 		"--set=permissions=all": "permissions", "--set=settings.LAUNCHER_TYPO=1": "LAUNCHER_TYPO", "--set=injection.enable=true": "enable",
-		"--kube-version=1.29.0": "set permissions=events", injection: "which this cluster does not serve",
+		"--kube-version=1.29.0":                "set permissions=events",
+		injection + ",injection.method=policy": "--kube-version",
 	} {
-		out, err := rig.Output(exec.Command("helm", "template", chart(), args))
+		out, err := rig.Output(exec.Command("helm", "template", chart(), "--kube-version=1.33.0", args))
 		if contains(t, out, want); err == nil {
 			t.Errorf("%s is not refused", args)
 		}

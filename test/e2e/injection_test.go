@@ -4,64 +4,14 @@ package e2e
 
 import (
 	"errors"
-	"fmt"
-	"os"
 	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
 	"github.com/jnlp-launcher/jnlp-launcher/test/standin"
 )
-
-const (
-	injected = "/.jnlp-launcher/jnlp-launcher"
-	stockPod = `containers: [{name: jnlp, image: STOCK_AGENT}]`
-)
-
-// inject turns injection on for the test, by the README's own commands with the registry and the namespace filled in.
-func inject(tb testing.TB) {
-	tb.Helper()
-	needNode(tb)
-	readme, err := os.ReadFile(rig.Root("README.md"))
-	check(tb, err)
-	commands := regexp.MustCompile(`(?m)^helm (.*\\\n)*.*`).FindAllString(string(readme), -1)
-	if len(commands) != 2 {
-		tb.Fatalf("the README has the commands %q", commands)
-	}
-	tb.Cleanup(func() {
-		helm(tb, "uninstall", "jnlp-launcher")
-		awaitInjection(tb, false)
-	})
-	for _, command := range commands {
-		cmd := exec.Command("sh", "-c", strings.NewReplacer("jenkins-agents", namespace, "registry.example.com", "localhost", "tag=1", "tag=test").Replace(command))
-		cmd.Dir = rig.Root("")
-		if _, err := rig.Output(cmd); err != nil {
-			pods, _ := kubectl("", "describe", "pod", "jnlp-launcher-test")
-			tb.Fatal(err, pods)
-		}
-	}
-}
-
-func awaitInjection(tb testing.TB, on bool) {
-	tb.Helper()
-	check(tb, rig.Eventually(func() error {
-		if strings.Contains(dryRun(tb, spec(stockPod)), injected) != on {
-			return errors.New("the API server has not loaded the change")
-		}
-		return nil
-	}))
-}
-
-// dryRun returns the pod that the API server would make of a template.
-func dryRun(tb testing.TB, template string) string {
-	tb.Helper()
-	admitted, err := kubectl(complete(tb, "dry", template), "create", "--dry-run=server", "-o", "json", "-f", "-")
-	check(tb, err)
-	return admitted
-}
 
 func byDigest(t *testing.T) string {
 	t.Helper()
@@ -91,6 +41,13 @@ func TestInjectedPodsStartAndStop(t *testing.T) {
 			{name: c, image: BUSYBOX, command: [sleep], args: [99d]}, {name: d, image: BUSYBOX, command: [sleep, infinity], securityContext: {runAsUser: 1000}},
 			{name: e, image: BUSYBOX, command: [sleep], args: ["9999999"]}, {name: f, image: BUSYBOX, command: [tail, -f, /dev/null]},
 			{name: server, image: BUSYBOX, command: [sh, -c, "trap exit TERM; sleep 9999 & wait"]}, {name: jnlp, image: STOCK_AGENT}]`},
+		{name: "scripts", sidecars: []string{"a", "b", "c", "d", "e"}, fields: `containers: [
+			{name: a, image: BUSYBOX, args: [sleep, 99d]}, {name: b, image: BUSYBOX, args: [cat], tty: true},
+			{name: c, image: BUSYBOX, command: [/bin/sh, -c], args: [cat], tty: true},
+			{name: d, image: BUSYBOX, command: [sh, -c, "touch /tmp/ready && sleep infinity"]},
+			{name: e, image: BUSYBOX, command: [sh, -ec, "echo ready\ntail -f /dev/null\n"]}, {name: jnlp, image: STOCK_AGENT}]`},
+		{name: "dockerd", sidecars: []string{"dind"}, fields: `volumes: [{name: images, emptyDir: {}}], containers: [{name: jnlp, image: STOCK_AGENT, env: [{name: LAUNCHER_WAIT_FOR, value: docker}]},
+			{name: dind, image: STOCK_DIND, command: [dockerd, --group=1000], securityContext: {privileged: true}, volumeMounts: [{name: images, mountPath: /var/lib/docker}]}]`},
 		{name: "dind", sidecars: []string{"dind"}, fields: `volumes: [{name: images, emptyDir: {}}], containers: [{name: jnlp, image: STOCK_AGENT, env: [{name: LAUNCHER_WAIT_FOR, value: docker}]},
 			{name: dind, image: STOCK_DIND, args: [--group=1000], securityContext: {privileged: true}, volumeMounts: [{name: images, mountPath: /var/lib/docker}]}]`},
 		{name: "agent-injection", fields: `volumes: [{name: jenkins-agent, emptyDir: {}}],
@@ -153,7 +110,7 @@ func TestWhatInjectionLeavesAlone(t *testing.T) {
 		"Windows by image": spec(`containers: [{name: jnlp, image: "jenkins/inbound-agent:windowsservercore-1809"}]`),
 		"no agent":         spec(`containers: [{name: a, image: BUSYBOX, command: [cat]}]`),
 		"unknown": spec(`containers: [{name: jnlp, image: my-jenkins/inbound-agent}, {name: a, image: BUSYBOX, command: [cat, file]},
-			{name: b, image: BUSYBOX, args: [sleep, 99d]}, {name: c, image: "docker:29-cli"}, {name: d, image: STOCK_DIND, command: [dockerd]}, {name: e, image: DIND_IMAGE}, {name: f, image: "docker:5000/team/dind-tools:1"}]`),
+			{name: b, image: BUSYBOX, command: [sh, -c, "echo a | cat"]}, {name: c, image: "docker:29-cli"}, {name: e, image: DIND_IMAGE}, {name: f, image: "docker:5000/team/dind-tools:1"}]`),
 	} {
 		if admitted := dryRun(t, template); strings.Contains(admitted, "JNLP_LAUNCHER") {
 			t.Errorf("%s is injected:\n%s", name, admitted)
@@ -176,24 +133,4 @@ func TestWhatInjectionLeavesAlone(t *testing.T) {
 	if strings.Contains(once, `"json"`) || strings.Contains(once, `"always"`) || !strings.HasSuffix(twice, once) {
 		t.Errorf("injected once it is\n%s\nand twice\n%s", once, twice)
 	}
-}
-
-// BenchmarkInjection times a pod from its creation to its agent's connection, in turns with one whose image has the launcher.
-func BenchmarkInjection(b *testing.B) {
-	inject(b)
-	var times [2][]time.Duration
-	for b.Loop() {
-		for i, image := range []string{"AGENT_IMAGE", "STOCK_AGENT"} {
-			// The option turns the image's start-up archive off, which the stock image does not have.
-			p := start(b, fmt.Sprint("timed-", i, "-", len(times[i])), spec(`containers: [{name: jnlp, image: `+image+`}]`), "JAVA_OPTS=-Xshare:auto")
-			began := time.Now()
-			at, err := time.Parse(time.RFC3339, regexp.MustCompile(`(\S+) jnlp-launcher INFO  agent .* is connected`).FindStringSubmatch(p.connected().Log())[1])
-			check(b, err)
-			times[i] = append(times[i], at.Sub(began))
-			p.delete()
-		}
-	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(rig.Median(times[0]).Milliseconds()), "in-image-ms")
-	b.ReportMetric(float64(rig.Median(times[1]).Milliseconds()), "injected-ms")
 }

@@ -11,14 +11,21 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
 )
 
-// nodeVariable holds the work directory of a test process that runs on the node.
-const nodeVariable = "E2E_NODE"
+const (
+	// nodeVariable holds the work directory of a test process that runs on the node.
+	nodeVariable = "E2E_NODE"
+	// policiesVariable tells minicluster.sh whether to serve the MutatingAdmissionPolicy API.
+	policiesVariable = "MINICLUSTER_MUTATING_POLICIES"
+	// laterTests is the file that names the tests for the second cluster.
+	laterTests = "later-tests"
+)
 
 var (
 	// controller is the address of the stand-in controller's pod.
@@ -51,7 +58,7 @@ func run(m *testing.M) (code int, err error) {
 	case os.Getenv("E2E_ARCHIVE") != "":
 		return 0, writeArchive(os.Getenv("E2E_ARCHIVE"))
 	case onNode():
-		err = buildImages()
+		err = loadImages()
 	case os.Getenv("E2E_KUBECONFIG") == "":
 		return runOnNewCluster()
 	case os.Getenv("E2E_IMAGE") == "":
@@ -90,14 +97,38 @@ func minicluster(args ...string) *exec.Cmd {
 }
 
 // runOnNewCluster runs this program again, on the node of a cluster of its own.
+// If a test has asked for it, a second cluster follows that has no MutatingAdmissionPolicy API.
 func runOnNewCluster() (int, error) {
 	dir, err := os.MkdirTemp("", "e2e-")
 	if err != nil {
 		return 0, err
 	}
 	defer os.RemoveAll(dir)
+	err = errors.Join(
+		os.Chmod(dir, 0o755),
+		os.Setenv("MINICLUSTER_DIR", dir+"/cluster"),
+		os.Setenv("CNI_PATH", cmp.Or(os.Getenv("CNI_PATH"), "/usr/lib/cni")))
+	if err != nil {
+		return 0, err
+	}
+	// The node has no way out, so what needs a download is done here.
+	if err := errors.Join(rig.BuildRelease(lastRelease), rig.Run("go", "-C", rig.Root("webhook"), "mod", "download")); err != nil {
+		return 0, err
+	}
+	code, err := runOnNode(dir, os.Args[1:])
+	tests, _ := os.ReadFile(filepath.Join(dir, laterTests)) // there is no file if no test has asked
+	if err != nil || len(tests) == 0 {
+		return code, err
+	}
+	if err := os.Setenv(policiesVariable, "false"); err != nil {
+		return 0, err
+	}
+	secondCode, err := runOnNode(dir, append(os.Args[1:], "-test.run=^("+string(tests[1:])+")$", "-test.bench="))
+	return max(code, secondCode), err
+}
+
+func runOnNode(dir string, args []string) (int, error) {
 	self, err := os.Executable()
-	err = errors.Join(err, os.Chmod(dir, 0o755), os.Setenv("MINICLUSTER_DIR", dir+"/cluster"), os.Setenv("CNI_PATH", cmp.Or(os.Getenv("CNI_PATH"), "/usr/lib/cni")))
 	if err != nil {
 		return 0, err
 	}
@@ -105,10 +136,22 @@ func runOnNewCluster() (int, error) {
 	if _, err := rig.Output(minicluster("up")); err != nil {
 		return 0, err
 	}
-	cmd := minicluster(append([]string{"run", "env", nodeVariable + "=" + dir, self}, os.Args[1:]...)...)
+	cmd := minicluster(append([]string{"run", "env", nodeVariable + "=" + dir, self}, args...)...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	_ = cmd.Run() // the exit code tells
 	return cmd.ProcessState.ExitCode(), nil
+}
+
+// needOldCluster puts a test off until the cluster without the MutatingAdmissionPolicy API runs.
+func needOldCluster(t *testing.T) {
+	t.Helper()
+	needNode(t)
+	if os.Getenv(policiesVariable) == "false" {
+		return
+	}
+	tests, _ := os.ReadFile(workDir(laterTests)) // the first test finds no file
+	check(t, os.WriteFile(workDir(laterTests), append(tests, "|"+t.Name()...), 0o644))
+	t.Skip("this test runs afterwards, on a second cluster")
 }
 
 // deploy applies deploy/ with its one line changed, as a user would. The

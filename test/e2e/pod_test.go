@@ -97,6 +97,12 @@ func complete(tb testing.TB, name, template string, env ...string) string {
 // start creates a pod from a template. env goes to the agent's container.
 func start(tb testing.TB, name, template string, env ...string) *pod {
 	tb.Helper()
+	return create(tb, name, complete(tb, name, template, env...))
+}
+
+// create creates a pod from a complete manifest.
+func create(tb testing.TB, name, manifest string) *pod {
+	tb.Helper()
 	watcher, err := rig.Start(kubectlCommand("get", "--raw", "/api/v1/namespaces/"+namespace+"/pods?watch=1&fieldSelector=metadata.name="+name))
 	check(tb, err)
 	p := &pod{TB: tb, name: name, watcher: watcher}
@@ -108,7 +114,7 @@ func start(tb testing.TB, name, template string, env ...string) *pod {
 		watcher.Stop()
 		_, _ = kubectl("", "delete", "pod", name, "--grace-period=1", "--ignore-not-found")
 	})
-	_, err = kubectl(complete(tb, name, template, env...), "create", "-f", "-")
+	_, err = kubectl(manifest, "create", "-f", "-")
 	check(tb, err)
 	return p
 }

@@ -4,15 +4,10 @@ package e2e
 
 import (
 	"fmt"
-	"io"
 	"math/rand/v2"
-	"net/http"
-	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
 )
 
 // randomPod returns a pod in YAML, with the fields that the policy reads. Some are not valid.
@@ -22,14 +17,16 @@ func randomPod(r *rand.Rand) string {
 	container := func(name, extra string) string {
 		return "{name: " + pick(name, name, name, name, name, name, name, "jnlp-launcher") + ", " + extra +
 			"image: " + pick("jenkins/inbound-agent", "r:5000/jenkins/inbound-agent:1", "docker:dind", "maven", "r/jnlp-launcher-dind:1") + "," +
-			maybe("command: [cat]", "command: [sleep]", "command: [/bin/sleep, 99d]", "command: [tail, -f, /dev/null]", "command: [jenkins-agent, x]", "command: [jnlp-launcher, sidecar]", `command: [""]`, "command: []") +
-			maybe("args: [infinity]", "args: []", `args: ["$(X)", "'"]`, "tty: true") +
+			maybe("command: [cat]", "command: [sleep]", "command: [/bin/sleep, 99d]", "command: [tail, -f, /dev/null]", "command: [jenkins-agent, x]", "command: [jnlp-launcher, sidecar]", `command: [""]`, "command: []",
+				"command: [sh, -c]", `command: [bash, -c, "a && sleep 9"]`, "command: [dockerd]") +
+			maybe("args: [infinity]", "args: []", "args: [cat]", "args: [sleep, 1d]", `args: ["$(X)", "'"]`, "tty: true") +
 			maybe("resources: {}", "resources: {requests: {cpu: 1m}}", "resources: {limits: {memory: 1Gi, ephemeral-storage: 1Gi, example.com/gpu: 1}}", "resources: {limits: {cpu: 2, hugepages-2Mi: 2Mi}}") +
 			maybe("volumeMounts: []", "volumeMounts: [{name: v, mountPath: /.jnlp-launcher}]", "volumeMounts: [{name: v, mountPath: /.jnlp-launcher-state/a}]", "volumeMounts: [{name: v, mountPath: /w}]") +
 			"securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, " + maybe("runAsUser: 1000", "readOnlyRootFilesystem: true") + "}}"
 	}
 	env := func(first string) string {
 		return "env: [" + first + maybe("{name: LAUNCHER_STATE_DIR, value: /s}", "{name: JNLP_LAUNCHER}", "{name: JENKINS_AGENT_WORKDIR}",
+			"{name: JENKINS_JAVA_BIN, value: /java}", "{name: LAUNCHER_JAVA_BIN, value: /java}, {name: JENKINS_JAVA_BIN}", "{name: LAUNCHER_HOOKS_DIR}",
 			"{name: LAUNCHER_STATE_DIR, valueFrom: {fieldRef: {fieldPath: metadata.name}}}") + "],"
 	}
 	containers := []string{container("jnlp", env(pick("{name: JENKINS_SECRET, value: s},", "{name: JENKINS_SECRET, valueFrom: {secretKeyRef: {name: s, key: k}}},")))}
@@ -48,17 +45,9 @@ func randomPod(r *rand.Rand) string {
 // Each pod is sent twice as a dry run: with the opt-out label, and without it.
 func TestInjectionRefusesNoPod(t *testing.T) {
 	inject(t)
-	proxy, err := rig.Start(exec.Command("kubectl", "proxy", "--port=18001"))
-	check(t, err)
-	defer proxy.Stop()
-	check(t, proxy.Await("Starting to serve"))
+	server := newAPI(t)
 	create := func(pod, label string) (admitted bool, answer string) {
-		response, err := http.Post("http://127.0.0.1:18001/api/v1/namespaces/"+namespace+"/pods?dryRun=All", "application/yaml", strings.NewReader("---\n"+strings.Replace(pod, "LABEL", label, 1)))
-		check(t, err)
-		defer response.Body.Close()
-		body, err := io.ReadAll(response.Body)
-		check(t, err)
-		return response.StatusCode == http.StatusCreated, string(body)
+		return server.dryRun(strings.Replace(pod, "LABEL", label, 1))
 	}
 	const pods = 3000
 	defer func() { _, _ = kubectl("", "label", "namespace", namespace, "pod-security.kubernetes.io/enforce-") }()
@@ -75,7 +64,7 @@ func TestInjectionRefusesNoPod(t *testing.T) {
 		}
 		valid++
 		admitted, answer := create(pod, "")
-		if admitted && strings.Contains(answer, injectorImage) {
+		if admitted && strings.Contains(answer, `"jnlp-launcher/status":"injected"`) {
 			changed++
 		} else if !admitted {
 			if still, _ := create(pod, optOut); still { // the namespace's label may just have taken effect

@@ -86,3 +86,16 @@ func BuildFor(architecture, path string) error {
 	_, err := Output(cmd)
 	return err
 }
+
+// BuildRelease makes a release's binary, which is named by its commit.
+func BuildRelease(release string) error {
+	if _, err := os.Stat(Bin(release)); err == nil { // in a sandbox it is built already
+		return nil
+	}
+	const script = `
+		mkdir "$1.src"
+		git -C "$0" archive -o "$1.tar" "$2"
+		tar -xf "$1.tar" -C "$1.src"
+		CGO_ENABLED=0 go build -C "$1.src" -trimpath -buildvcs=false -o "$1" ./cmd/jnlp-launcher`
+	return Run("sh", "-ec", script, Root(""), Bin(release), release)
+}

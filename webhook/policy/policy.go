@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apiserver/pkg/admission"
 	plugincel "k8s.io/apiserver/pkg/admission/plugin/cel"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/mutating/patch"
@@ -47,7 +48,9 @@ func Compile(manifest []byte) (*Policy, error) {
 	if len(source.Spec.Mutations) == 0 {
 		return nil, errors.New("the policy has no mutations")
 	}
-	compiler, err := plugincel.NewCompositedCompiler(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()))
+	// The policy must also load on Kubernetes 1.34, the first with its API. That takes the CEL functions of 1.33.
+	functions := environment.MustBaseEnvSet(version.MajorMinor(1, 33))
+	compiler, err := plugincel.NewCompositedCompiler(functions)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +74,7 @@ func (p *Policy) compileVariables(variables []admissionv1.Variable) error {
 		result := p.compiler.CompileAndStoreVariable(
 			variable{v},
 			plugincel.OptionalVariableDeclarations{},
-			environment.StoredExpressions,
+			environment.NewExpressions,
 		)
 		if result.Error != nil {
 			return fmt.Errorf("variable %s: %w", v.Name, result.Error)
@@ -85,7 +88,7 @@ func (p *Policy) compileConditions(conditions []admissionv1.MatchCondition) erro
 	for _, condition := range conditions {
 		expressions = append(expressions, &matchconditions.MatchCondition{Name: condition.Name, Expression: condition.Expression})
 	}
-	compiled := p.compiler.CompileCondition(expressions, plugincel.OptionalVariableDeclarations{}, environment.StoredExpressions)
+	compiled := p.compiler.CompileCondition(expressions, plugincel.OptionalVariableDeclarations{}, environment.NewExpressions)
 	// With Ignore, the matcher would hide an error from our caller.
 	fail := admissionv1.Fail
 	p.matcher = matchconditions.NewMatcher(compiled, &fail, "policy", "admit", "webhook")
@@ -100,7 +103,7 @@ func (p *Policy) compileMutations(mutations []admissionv1.Mutation) error {
 		compiled := p.compiler.CompileMutatingEvaluator(
 			&patch.JSONPatchCondition{Expression: mutation.JSONPatch.Expression},
 			plugincel.OptionalVariableDeclarations{HasPatchTypes: true},
-			environment.StoredExpressions,
+			environment.NewExpressions,
 		)
 		if err := errors.Join(compiled.CompilationErrors()...); err != nil {
 			return err

@@ -1,14 +1,17 @@
 // Command standin is the programs that tests run under the launcher. The name
-// of its file, or else its first argument, chooses one.
+// of its file chooses one. Under the names standin and compiler, its first argument does.
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -20,7 +23,7 @@ import (
 
 func main() {
 	name, args := filepath.Base(os.Args[0]), os.Args[1:]
-	if name == "standin" && len(args) > 0 {
+	if (name == "standin" || name == "compiler") && len(args) > 0 {
 		name, args = args[0], args[1:]
 	}
 	var err error
@@ -40,6 +43,10 @@ func main() {
 		}
 	case "hog":
 		hog(len(args) > 0)
+	case "jar":
+		_, err = os.Stdout.Write(standin.Jar(standin.Version))
+	case "hold":
+		err = hold(args)
 	case "controller":
 		err = controller()
 	case "now":
@@ -99,6 +106,25 @@ func hog(forever bool) {
 	}
 	fmt.Println("the flood is over")
 	time.Sleep(time.Hour)
+}
+
+// hold uses as many MiB as its first argument says. At each SIGUSR1 it grows to the next argument.
+func hold(sizes []string) error {
+	grow := make(chan os.Signal, 1)
+	signal.Notify(grow, syscall.SIGUSR1)
+	var held [][]byte
+	for _, size := range sizes {
+		mebibytes, err := strconv.Atoi(size)
+		if err != nil {
+			return err
+		}
+		for len(held) < mebibytes {
+			held = append(held, bytes.Repeat([]byte{1}, 1<<20))
+		}
+		<-grow
+	}
+	runtime.KeepAlive(held)
+	return nil
 }
 
 // controller serves any agent, on every address.

@@ -44,9 +44,10 @@ variables.agents.map(c, JSONPatch{op: 'add', path: variables.path[c.name] + '/vo
 {{/* Adds the chart's hooks to the directories that a template names itself. */}}
 {{- define "jnlp-launcher.patch.ownHookDirs" -}}
 {{- range $name, $path := omit (include "jnlp-launcher.fileSettings" . | fromJson) "LAUNCHER_CA_FILE" -}}
-variables.agents.map(c, c.env.transformList(i, e, e.name == '{{ $name }}' && has(e.value),
-  JSONPatch{op: 'replace', path: variables.path[c.name] + '/env/' + string(i) + '/value',
-    value: e.value + ':' + variables.dir + '-files/{{ $path }}'})).flatten() +
+{{- $own := printf "c.env[variables.env[c.name].lastIndexOf('%s')]" $name -}}
+variables.agents.filter(c, '{{ $name }}' in variables.env[c.name] && has({{ $own }}.value)).map(c,
+  JSONPatch{op: 'replace', path: {{ include "jnlp-launcher.patch.variablePath" $name }} + '/value',
+    value: {{ $own }}.value + ':' + variables.dir + '-files/{{ $path }}'}) +
 {{ end -}}
 []
 {{- end }}

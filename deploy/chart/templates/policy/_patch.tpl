@@ -65,17 +65,24 @@ variables.injected.filter(c, variables.shape[c.name].startsWith('dind-')).map(c,
     value: [variables.binary, 'sidecar', '--'] + c.?command.orValue(['dockerd-entrypoint.sh'])})
 {{- end }}
 
-{{/* A template's own JENKINS_JAVA_BIN becomes LAUNCHER_JAVA_BIN. If it has that too, the first is dropped. */}}
+{{/*
+A template's own JENKINS_JAVA_BIN becomes LAUNCHER_JAVA_BIN. If it has that too, the first is dropped.
+Of two variables with one name, the kubelet takes the last.
+*/}}
 {{- define "jnlp-launcher.patch.javaVariable" -}}
+variables.agents.filter(c, variables.shape[c.name] == 'agent-variable' && 'JENKINS_JAVA_BIN' in variables.env[c.name]).map(c,
+  'LAUNCHER_JAVA_BIN' in variables.env[c.name]
+    ? JSONPatch{op: 'remove', path: {{ include "jnlp-launcher.patch.variablePath" "JENKINS_JAVA_BIN" }}}
+    : JSONPatch{op: 'replace', path: {{ include "jnlp-launcher.patch.variablePath" "JENKINS_JAVA_BIN" }} + '/name',
+        value: 'LAUNCHER_JAVA_BIN'}) +
 variables.agents.filter(c, variables.shape[c.name] == 'agent-variable').map(c,
-  c.env.transformList(i, e, e.name == 'JENKINS_JAVA_BIN', variables.path[c.name] + '/env/' + string(i))
-    .reverse()
-    .map(path, 'LAUNCHER_JAVA_BIN' in variables.env[c.name]
-      ? JSONPatch{op: 'remove', path: path}
-      : JSONPatch{op: 'replace', path: path + '/name', value: 'LAUNCHER_JAVA_BIN'}) +
-  [JSONPatch{op: 'add', path: variables.path[c.name] + '/env/-',
-    value: {'name': 'JENKINS_JAVA_BIN', 'value': variables.dir + '/shims/java'}}]
-).flatten()
+  JSONPatch{op: 'add', path: variables.path[c.name] + '/env/-',
+    value: {'name': 'JENKINS_JAVA_BIN', 'value': variables.dir + '/shims/java'}})
+{{- end }}
+
+{{/* The path of the last variable with a name, in the container c. */}}
+{{- define "jnlp-launcher.patch.variablePath" -}}
+variables.path[c.name] + '/env/' + string(variables.env[c.name].lastIndexOf('{{ . }}'))
 {{- end }}
 
 {{- define "jnlp-launcher.patch.state" -}}

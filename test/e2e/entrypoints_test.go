@@ -1,0 +1,144 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
+	"github.com/jnlp-launcher/jnlp-launcher/test/standin"
+)
+
+const (
+	wrappedImage   = "localhost/corp/jenkins/inbound-agent:wrapped"
+	otherImage     = "localhost/corp/builder:test"
+	oldJavaImage   = "localhost/corp/builder:old-java"
+	ownScriptImage = "localhost/corp/builder:own-script"
+)
+
+// teamImages are agent images such as teams build on the official one, by their Dockerfiles' steps.
+var teamImages = map[string]string{
+	wrappedImage: `RUN sed -i 's/ -jar / -Dpatched=1 -jar /' /usr/local/bin/jenkins-agent && ` +
+		`printf '#!/bin/sh\necho wrapped >> /tmp/wrapper\nexec jenkins-agent "$@"\n' > /wrapper && chmod +x /wrapper
+		ENTRYPOINT ["/wrapper"]`,
+	otherImage: `ENV JAVA_OPTS=-Dimage=1`,
+	// This JDK is a stand-in, which fails if it is run.
+	oldJavaImage: `RUN mkdir -p /opt/jdk-11/bin && install /dev/null /opt/jdk-11/bin/java && ` +
+		`echo 'JAVA_VERSION="11.0.2"' > /opt/jdk-11/release
+		ENV JAVA_HOME=/opt/jdk-11`,
+	ownScriptImage: `RUN sed -i '2i unset JENKINS_JAVA_BIN' /usr/local/bin/jenkins-agent`,
+}
+
+// commandLines returns those of all processes in the agent's container.
+func (p *pod) commandLines() string {
+	p.Helper()
+	return p.exec("jnlp", `cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\0' ' '`)
+}
+
+func TestAnImageKeepsItsEntrypoint(t *testing.T) {
+	install(t, "--set=injection.images={*}")
+	for _, c := range []struct {
+		name, container string
+		// once is what the JVM's command line must have exactly once.
+		once []string
+	}{
+		{"official", `image: STOCK_AGENT, env: [{name: JAVA_OPTS, value: -Dpod=1}]`, []string{"-Dpod=1"}},
+		{"wrapped", `image: "` + wrappedImage + `", env: [{name: JAVA_OPTS, value: -Dpod=1}]`, []string{"-Dpod=1", "-Dpatched=1"}},
+		{"other-name", `image: "` + otherImage + `"`, []string{"-Dimage=1"}},
+		{"behind-a-shell", `image: "` + otherImage + `", command: [sh, -c, "umask 002; exec jenkins-agent"]`, []string{"-Dimage=1"}},
+		{"old-java", `image: "` + oldJavaImage + `"`, []string{javaHome + "/bin/java"}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			template := spec(`containers: [{name: jnlp, ` + c.container + `}]`)
+			failing := start(t, c.name+"-failing", template, badTunnel()...)
+			p := start(t, c.name, template)
+			log := p.connected()
+			commandLines := p.commandLines()
+			for _, word := range append(c.once, "-noReconnectAfter", "-workDir") {
+				if strings.Count(commandLines, word) != 1 {
+					t.Errorf("not one %s in: %s", word, commandLines)
+				}
+			}
+			if strings.Contains(commandLines, standin.Secret) || strings.Contains(log.Log(), "jnlp-launcher WARN") {
+				t.Errorf("the secret shows, or the launcher complains:\n%s\n%s", commandLines, log.Log())
+			}
+			if c.name == "wrapped" && p.exec("jnlp", "cat /tmp/wrapper") != "wrapped\n" {
+				t.Error("the wrapper has not run once")
+			}
+			p.delete()
+			p.exited("jnlp", 143)
+			failing.leftItsCause("HostNotFound")
+		})
+	}
+
+	t.Run("the shell stays", func(t *testing.T) {
+		template := spec(`containers: [{name: jnlp, image: STOCK_AGENT, command: [sh, -c, "jenkins-agent; exit $?"]}]`)
+		log := start(t, "shell-stays", template).connected().Log()
+		if strings.Count(log, "jnlp-launcher WARN") != 1 || !strings.Contains(log, "PID 1") {
+			t.Errorf("not one warning about the shell:\n%s", log)
+		}
+		start(t, "shell-stays-failing", template, badTunnel()...).leftItsCause("HostNotFound")
+	})
+
+	t.Run("the variable is ignored", func(t *testing.T) {
+		log := start(t, "own-script", spec(`containers: [{name: jnlp, image: "`+ownScriptImage+`"}]`)).follow("jnlp")
+		check(t, log.Await("INFO: Connected"))
+		if strings.Contains(log.Log(), "jnlp-launcher") {
+			t.Errorf("the launcher has run:\n%s", log.Log())
+		}
+	})
+}
+
+func TestAnImageVolumeNeedsNoInitContainer(t *testing.T) {
+	install(t, "--set=injection.delivery=image-volume")
+	helm(t, "test", release)
+	template := spec(`containers: [{name: jnlp, image: STOCK_AGENT}, {name: a, image: BUSYBOX, args: [sleep, 99d]}]`)
+	if admitted := dryRun(t, template); strings.Contains(admitted, "initContainers") {
+		t.Errorf("it has one:\n%s", admitted)
+	}
+	p := start(t, "image-volume", template)
+	p.connected()
+	check(t, p.follow("a").Await("following the agent"))
+	p.delete()
+	p.exited("a", 143)
+}
+
+// BenchmarkInjection times a stock pod from its creation to its agent's connection, with and without injection.
+func BenchmarkInjection(b *testing.B) {
+	template := spec(`containers: [{name: jnlp, image: STOCK_AGENT, resources: {limits: {cpu: 512m, memory: 512Mi}}}]`)
+	optOut := withMetadata(template, `labels: {jnlp-launcher/inject: "false"}`)
+	for _, delivery := range []string{"init-container", "image-volume"} {
+		b.Run(delivery, func(b *testing.B) {
+			install(b, "--set=injection.delivery="+delivery)
+			var stock, withLauncher []time.Duration
+			for b.Loop() {
+				stock = append(stock, timeToConnect(b, fmt.Sprint("stock-", len(stock)), optOut))
+				withLauncher = append(withLauncher, timeToConnect(b, fmt.Sprint("timed-", len(stock)), template))
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(float64(rig.Median(stock).Milliseconds()), "stock-ms")
+			b.ReportMetric(float64(rig.Median(withLauncher).Milliseconds()), "injected-ms")
+			b.ReportMetric(float64(rig.Median(withLauncher))/float64(rig.Median(stock)), "ratio")
+		})
+	}
+}
+
+// timeToConnect goes by the time that the runtime has put on Java's line, so no polling disturbs the start.
+func timeToConnect(b *testing.B, name, template string) time.Duration {
+	b.Helper()
+	p := start(b, name, template)
+	began := time.Now()
+	check(b, p.watcher.Await(`"phase":"Running"`))
+	log, err := rig.Start(kubectlCommand("logs", "-f", "--timestamps", name, "jnlp"))
+	check(b, err)
+	defer log.Stop()
+	check(b, log.Await("INFO: Connected"))
+	at, err := time.Parse(time.RFC3339, regexp.MustCompile(`(\S+) INFO: Connected`).FindStringSubmatch(log.Log())[1])
+	check(b, err)
+	p.delete()
+	return at.Sub(began)
+}
