@@ -35,7 +35,7 @@ func (s *services) stopProcesses(e effect.StopProcesses, process *jvm.Process) {
 	defer cancel()
 	if killed := s.init.StopAll(ctx); killed > 0 {
 		s.log.Warn().Hint("LAUNCHER_SHUTDOWN_TIMEOUT sets the time that they get").Int("killed", killed).
-			Msgf("processes that outlived SIGTERM were killed: %d", killed)
+			Msgf("processes that did not exit on SIGTERM were killed: %d", killed)
 	}
 	if process != nil {
 		process.AwaitOutput()

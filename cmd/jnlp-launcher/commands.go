@@ -50,7 +50,7 @@ func runSidecar(args []string, env config.Env) int {
 	case len(args) > 0 && args[0] == "--":
 		args = args[1:]
 	case len(args) > 0 && strings.HasPrefix(args[0], "-"):
-		return misuse(fmt.Sprintf("sidecar has no option %q; its command follows --", args[0]))
+		return misuse(fmt.Sprintf("sidecar has no option %q; write -- before its command", args[0]))
 	}
 	return launcher.Sidecar(args, env.Pairs())
 }

@@ -10,7 +10,7 @@ import (
 // Reason is the stable name of a cause, as logs, Events and hooks see it.
 type Reason string
 
-// The reasons. docs/troubleshooting.md has an entry for each.
+// The reasons. docs/reference/reasons.md has an entry for each.
 const (
 	Finished              Reason = "Finished"
 	Terminated            Reason = "Terminated"

@@ -33,10 +33,10 @@ const (
 )
 
 // Settings holds the launcher's own variables. The tags are the one source of
-// the help command and of the table in docs/settings.md; "shown" describes a
+// the help command and of the table in docs/reference/settings.md; "shown" describes a
 // default that is not a plain value.
 type Settings struct {
-	ConnectTimeout   Limit  `env:"CONNECT_TIMEOUT" envDefault:"60s" help:"limit for the first connection; stands still while the controller is down"`
+	ConnectTimeout   Limit  `env:"CONNECT_TIMEOUT" envDefault:"60s" help:"limit for the first connection; time in which the controller is down does not count"`
 	OutageTimeout    Limit  `env:"OUTAGE_TIMEOUT" envDefault:"15m" help:"limit for the controller being down before the first connection"`
 	ReconnectTimeout Limit  `env:"RECONNECT_TIMEOUT" shown:"-noReconnectAfter, else none" help:"limit for getting a lost connection back"`
 	RefusalTimeout   Limit  `env:"REFUSAL_TIMEOUT" shown:"30s; 5m once it has connected" help:"how long Jenkins must keep refusing the name or secret"`
@@ -58,7 +58,7 @@ type Settings struct {
 	HookTimeout     Period `env:"HOOK_TIMEOUT" envDefault:"15s" help:"limit for each hook"`
 	ShutdownTimeout Period `env:"SHUTDOWN_TIMEOUT" envDefault:"25s" help:"limit for cleaning up and stopping all processes; the last fifth is kept for the stopping"`
 
-	KindCleanup  setting.KindCleanup `env:"KIND_CLEANUP" envDefault:"now" help:"when to remove kind clusters: now (beside the hooks), after-hooks or off"`
+	KindCleanup  setting.KindCleanup `env:"KIND_CLEANUP" envDefault:"now" help:"when to remove kind clusters: now (while the hooks run), after-hooks or off"`
 	KindClusters Globs               `env:"KIND_CLUSTERS" help:"names or globs, comma-separated: remove exactly these clusters, whoever owns the daemon"`
 	NestCgroups  Switch              `env:"NEST_CGROUPS" envDefault:"false" help:"sidecar: keep the cgroups of dockerd's containers below this container's"`
 

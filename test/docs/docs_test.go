@@ -38,14 +38,14 @@ func TestTheTableOfSettings(t *testing.T) {
 	for _, v := range config.Variables() {
 		table += fmt.Sprintf("| `%s` | %s | %s |\n", v.Name, v.Default, v.Help)
 	}
-	if !strings.Contains(read(t, rig.Root("docs/settings.md")), table+"\n") {
-		t.Errorf("docs/settings.md must have this table:\n%s", table)
+	if !strings.Contains(read(t, rig.Root("docs/reference/settings.md")), table+"\n") {
+		t.Errorf("docs/reference/settings.md must have this table:\n%s", table)
 	}
 }
 
 func TestEachReasonHasItsEntry(t *testing.T) {
 	t.Parallel()
-	page := read(t, rig.Root("docs/troubleshooting.md"))
+	page := read(t, rig.Root("docs/reference/reasons.md"))
 	var documented, declared []cause.Reason
 	for _, entry := range regexp.MustCompile(`(?m)^### (\w+)\n\nExit (\d+\b[.,])?`).FindAllStringSubmatch(page, -1) {
 		c := cause.Cause{Reason: cause.Reason(entry[1]), Status: 999}
@@ -64,7 +64,7 @@ func TestEachReasonHasItsEntry(t *testing.T) {
 
 func TestOnlyRealSettingsAreNamed(t *testing.T) {
 	t.Parallel()
-	for _, path := range glob("*.md", "docs/*.md", "examples/*", "images/hooks/*", "launcher/*.go", "internal/explain/*.go") {
+	for _, path := range glob("*.md", "docs/*.md", "docs/*/*.md", "examples/*.yaml", "examples/*file", "images/hooks/*", "launcher/*.go", "internal/explain/*.go") {
 		for _, name := range regexp.MustCompile(`LAUNCHER_[A-Z_]*[A-Z]\b`).FindAllString(read(t, path), -1) {
 			if len(config.Unknown(config.Env{name: "x"})) > 0 {
 				t.Errorf("%s names %s", path, name)
@@ -75,14 +75,14 @@ func TestOnlyRealSettingsAreNamed(t *testing.T) {
 
 func TestLinks(t *testing.T) {
 	t.Parallel()
-	for _, path := range glob("*.md", "docs/*.md") {
+	for _, path := range glob("*.md", "docs/*.md", "docs/*/*.md") {
 		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`).FindAllStringSubmatch(read(t, path), -1) {
 			target := path
 			if link[1] != "" {
 				target = filepath.Join(filepath.Dir(path), link[1])
 			}
 			heading := regexp.MustCompile(`(?mi)^#+ ` + strings.ReplaceAll(link[2], "-", "[- ]") + `$`)
-			if _, err := os.Stat(target); err != nil || link[2] != "" && !heading.MatchString(strings.ReplaceAll(read(t, target), "'", "")) {
+			if _, err := os.Stat(target); err != nil || link[2] != "" && !heading.MatchString(strings.NewReplacer("'", "", ",", "", ". ", " ").Replace(read(t, target))) {
 				t.Errorf("%s links to %s", path, link[0])
 			}
 		}
@@ -99,5 +99,27 @@ func TestTheChartKnowsEachSetting(t *testing.T) {
 	}
 	if got := regexp.MustCompile(`LAUNCHER_\w+`).FindAllString(read(t, rig.Root("deploy/chart/values.schema.json")), -1); !slices.Equal(got, want) {
 		t.Errorf("values.schema.json has %v, want %v", got, want)
+	}
+}
+
+func TestTheIndexHasEachPage(t *testing.T) {
+	t.Parallel()
+	index := read(t, rig.Root("docs/README.md"))
+	for _, path := range glob("docs/*/*.md") {
+		if page := strings.TrimPrefix(path, rig.Root("docs")+"/"); !strings.Contains(index, "]("+page+")") {
+			t.Errorf("docs/README.md does not link to %s", page)
+		}
+	}
+}
+
+func TestEachValueOfTheChartIsDescribed(t *testing.T) {
+	t.Parallel()
+	page := read(t, rig.Root("docs/reference/chart.md"))
+	var path []string
+	for _, key := range regexp.MustCompile(`(?m)^( *)(\w+):(.*)`).FindAllStringSubmatch(read(t, rig.Root("deploy/chart/values.yaml")), -1) {
+		path = append(path[:len(key[1])/2], key[2])
+		if name := strings.Join(path, "."); key[3] != "" && !strings.Contains(page, "`"+name+"`") {
+			t.Errorf("docs/reference/chart.md does not describe %s", name)
+		}
 	}
 }

@@ -44,7 +44,7 @@ func Make(in *signals.Init, environ config.Env) (string, error) {
 	archive, _ := paths(agent.Java)
 	dir, err := os.MkdirTemp(filepath.Dir(archive), ".warm-*")
 	if err != nil {
-		return "", fmt.Errorf("cannot write beside %s: %w\nhint: run this as the owner of that directory, usually root", agent.Java.Jar.Value, files.WithoutPath(err))
+		return "", fmt.Errorf("cannot write next to %s: %w\nhint: run this as the owner of that directory, usually root", agent.Java.Jar.Value, files.WithoutPath(err))
 	}
 	defer os.RemoveAll(dir)
 	m := maker{init: in, env: env, java: agent.Java, dir: dir}

@@ -274,5 +274,5 @@ func IsPlaceholder(word string) bool {
 }
 
 func (p *parser) ignorePlaceholder(word, where string) {
-	p.warnings = append(p.warnings, fmt.Sprintf("ignoring %s (%s), which nothing has substituted; the variables do its job, so remove it", text.Excerpt(word), where))
+	p.warnings = append(p.warnings, fmt.Sprintf("ignoring %s (%s), a placeholder that Jenkins has not filled in; the variables have that value, so remove it", text.Excerpt(word), where))
 }

@@ -29,7 +29,7 @@ const (
 // State is the state of the connection.
 type State string
 
-// The states. docs/architecture.md has a diagram.
+// The states. docs/explanation/architecture.md has a diagram.
 const (
 	NeverConnected State = "never connected"
 	Connected      State = "connected"

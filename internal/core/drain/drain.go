@@ -17,7 +17,7 @@ const FirstAnswerWait = 500 * time.Millisecond
 // State is how far a signal has been handled.
 type State string
 
-// The states. docs/architecture.md has a diagram.
+// The states. docs/explanation/architecture.md has a diagram.
 const (
 	NotSignalled State = "not signalled"
 	// Deciding means that the launcher finds out whether a build is running.

@@ -22,7 +22,7 @@ const IdleInterval = 5 * time.Second
 // State says whether the volume is in use.
 type State string
 
-// The states. docs/architecture.md has a diagram.
+// The states. docs/explanation/architecture.md has a diagram.
 const (
 	Idle    State = "idle"
 	Syncing State = "syncing"

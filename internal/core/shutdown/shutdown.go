@@ -21,7 +21,7 @@ import (
 // State is the step that is under way.
 type State string
 
-// The states, in order. docs/architecture.md has a diagram.
+// The states, in order. docs/explanation/architecture.md has a diagram.
 const (
 	// Holding waits for LAUNCHER_HOLD_ON_FAILURE.
 	Holding State = "holding"

@@ -31,7 +31,7 @@ const (
 // State is what a sidecar is doing about the pod's agents.
 type State string
 
-// The states. docs/architecture.md has a diagram.
+// The states. docs/explanation/architecture.md has a diagram.
 const (
 	// Joining reads the records once, before the others can see this sidecar.
 	Joining   State = "joining"

@@ -17,7 +17,7 @@ import (
 // State is the step that is under way.
 type State string
 
-// The states, in order. docs/architecture.md has a diagram.
+// The states, in order. docs/explanation/architecture.md has a diagram.
 const (
 	Waiting      State = "waiting for dependencies"
 	RunningHooks State = "running start hooks"

@@ -34,7 +34,7 @@ func (m *Machine) onExit(e event.JVMExited) {
 func (m *Machine) restartWithoutTuning() {
 	m.out.Add(effect.Log{
 		Level:   effect.Warn,
-		Message: "the JVM died at once with the launcher's options for a faster start, so it starts without",
+		Message: "the JVM died at once with the launcher's options for a faster start, so it is started without them",
 		Hint:    "if the image has a start-up archive, run jnlp-launcher warm again in its build",
 	})
 	stopOnFailure := m.jvm.stopOnFailure

@@ -17,7 +17,7 @@ import (
 // State is what the machine is doing about the JVM.
 type State string
 
-// The states. docs/architecture.md has a diagram.
+// The states. docs/explanation/architecture.md has a diagram.
 const (
 	// Pausing is the backoff before the next preflight.
 	Pausing  State = "pausing"

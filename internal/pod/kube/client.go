@@ -75,7 +75,7 @@ func (a Account) Client() (*Client, error) {
 		Proxy:           func(*http.Request) (*url.URL, error) { return nil, nil }, //nolint:nilnil // that means no proxy
 	})
 	if err != nil {
-		return nil, &HintedError{fmt.Errorf("cannot use ca.crt in %s: %w", a.Dir, files.WithoutPath(err)), "project the ConfigMap kube-root-ca.crt beside the token"}
+		return nil, &HintedError{fmt.Errorf("cannot use ca.crt in %s: %w", a.Dir, files.WithoutPath(err)), "project the ConfigMap kube-root-ca.crt into the same directory as the token"}
 	}
 	// Without a client of its own, rest follows redirects, and takes the token along.
 	client, err := rest.NewRESTClient(server, "/api/v1", rest.ClientContentConfig{}, nil, &http.Client{
