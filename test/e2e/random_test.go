@@ -49,6 +49,7 @@ func TestInjectionRefusesNoPod(t *testing.T) {
 	create := func(pod, label string) (admitted bool, answer string) {
 		return server.dryRun(strings.Replace(pod, "LABEL", label, 1))
 	}
+	failedBefore := policyFailures(t)
 	const pods = 3000
 	defer func() { _, _ = kubectl("", "label", "namespace", namespace, "pod-security.kubernetes.io/enforce-") }()
 	valid, changed := 0, 0
@@ -72,11 +73,15 @@ func TestInjectionRefusesNoPod(t *testing.T) {
 			}
 		}
 	}
-	// failurePolicy would hide an expression that fails.
-	metrics, err := kubectl("", "get", "--raw", "/metrics")
-	check(t, err)
-	failed := regexp.MustCompile(`(?m)^apiserver_mutating_admission_policy_check_total\{.*error_type="[^n].*`).FindAllString(metrics, -1)
-	if t.Logf("measured: of %d pods, %d are valid and %d of those were injected", pods, valid, changed); changed < pods/10 || len(failed) > 0 {
-		t.Errorf("too few were injected, or the policy has failed: %v", failed)
+	t.Logf("measured: of %d pods, %d are valid and %d of those were injected", pods, valid, changed)
+	if failed := policyFailures(t); changed < pods/10 || failed != failedBefore {
+		t.Errorf("too few were injected, or the policy has failed: %s", failed)
 	}
+}
+
+// policyFailures returns the API server's counts of expressions that have failed, which failurePolicy hides.
+func policyFailures(t *testing.T) string {
+	t.Helper()
+	failures := regexp.MustCompile(`(?m)^apiserver_mutating_admission_policy_check_total\{.*error_type="[^n].*`)
+	return strings.Join(failures.FindAllString(mustRun(t, "get", "--raw", "/metrics"), -1), "\n")
 }

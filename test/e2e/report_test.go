@@ -66,14 +66,13 @@ func TestEachIncidentReachesTheConsole(t *testing.T) {
 	template := spec(fmt.Sprintf(reportPod, "shareProcessNamespace: true,",
 		`, {name: node, image: BUSYBOX, command: [cat], tty: true, securityContext: {runAsUser: 1001}}`))
 	template = withMetadata(template, `annotations: {buildUrl: "http://jenkins/job/$(JENKINS_SECRET)/7/"}`)
-	manifest := strings.Replace(complete(t, "incidents", template, j.url()),
-		`"emptyDir": {},
-                "name": "workspace-volume"`, `"emptyDir": {"medium": "Memory", "sizeLimit": "8Mi"}, "name": "workspace-volume"`, 1)
+	manifest, err := kubectl(complete(t, "incidents", template, j.url()), "patch", "--local", "-f", "-", "-o", "json",
+		"-p", "spec: {volumes: [{name: workspace-volume, emptyDir: {medium: Memory, sizeLimit: 8Mi}}]}")
+	check(t, err)
 	p := create(t, "incidents", manifest)
 	log, maven := p.connected(), p.follow("maven")
 	check(t, maven.Await("following the agent"))
-	j.sh("mkdir -p /home/jenkins/agent/workspace")
-	check(t, log.Await("WorkspaceNotWritable: container node runs as user 1001"))
+	check(t, p.follow("node").Await("WorkspaceNotWritable: container node runs as user 1001"))
 
 	// A larger process in another container is not maven's, although maven can see it.
 	p.exec("jnlp", "standin hold 300 >/dev/null 2>&1 &")
@@ -86,7 +85,7 @@ func TestEachIncidentReachesTheConsole(t *testing.T) {
 	check(t, os.WriteFile(cgroupFile(t, pid, "pids.max"), []byte("60"), 0))
 	p.exec("maven", "standin hog >/dev/null 2>&1 &")
 	check(t, log.Await("PidsLimit: container maven"))
-	j.sh("cat /dev/zero > /home/jenkins/agent/large")
+	j.sh("head -c 20000000 /dev/zero > /home/jenkins/agent/large")
 	check(t, log.Await("DiskFull: "))
 	contains(t, mustRun(t, "logs", "--tail=30", p.name, "maven"), "MemoryNearLimit", "OOMKill", "PidsLimit", "hint: ")
 	check(t, syscall.Kill(pid, syscall.SIGKILL))

@@ -24,6 +24,7 @@ const (
 	waiting      = " before retry"
 	discovered   = "Agent discovery successful"
 	connectingTo = "Connecting to "
+	stackStarts  = "Waiting for ProtocolStack to start"
 	trying       = "Trying protocol"
 	socketOpen   = "WebSocket connection open"
 	skipping     = "Server reports protocol"
@@ -247,8 +248,9 @@ func (p *Parser) evidence(line string) {
 	case has(" is not reachable on host "):
 		p.fault.AtPort, p.fault.Host, p.fault.Port = true, wordAfter(line, " on host "), wordAfter(line, " provided port:")
 	}
-	if has(trying) || has(socketOpen) {
-		p.emit(Event{Kind: Handshaking, Fault: Fault{AtPort: has(trying), Host: p.fault.Host, Port: p.fault.Port}})
+	// A recent agent names the protocol before the address, so the address is known only when the protocol starts.
+	if has(trying) || has(stackStarts) || has(socketOpen) {
+		p.emit(Event{Kind: Handshaking, Fault: Fault{AtPort: !has(socketOpen), Host: p.fault.Host, Port: p.fault.Port}})
 	}
 	if jnlp := p.log == nil && strings.HasPrefix(line, jnlpFailed); jnlp || slices.ContainsFunc(failureMarkers, has) {
 		if p.endRecord(); jnlp {
