@@ -14,6 +14,7 @@ RUN ln -sf jnlp-launcher /usr/local/bin/jenkins-agent && jnlp-launcher warm
 # The base's own user, as a number: runAsNonRoot cannot check a name.
 ARG AGENT_UID=1000
 USER $AGENT_UID
+ENV JNLP_LAUNCHER=/usr/local/bin/jnlp-launcher
 ENTRYPOINT ["/usr/local/bin/jnlp-launcher"]
 ARG AGENT_BASE VERSION COMMIT
 LABEL org.opencontainers.image.title=jnlp-launcher-agent \

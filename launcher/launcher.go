@@ -25,7 +25,8 @@ func Agent(args, environ []string) int {
 	return runAgent(invocation{role: record.Agent, args: args}, environ)
 }
 
-// Java is Agent for the arguments that an image's script gives to Java: the JVM's options, the jar, the agent's options.
+// Java is Agent for the arguments that an image's script gives to Java.
+// Those are the JVM's options, the jar, and the agent's options.
 // The script has already turned the variables into options, so they are not read again.
 func Java(args, environ []string) int {
 	return runAgent(invocation{role: record.Agent, args: args, fromScript: true}, environ)

@@ -59,7 +59,7 @@ func (s *services) postEvent(e effect.PostEvent) {
 	err := s.request(func(ctx context.Context, client *kube.Client) error {
 		return client.Report(ctx, e.ID, s.log.Redact(e.Cause))
 	})
-	s.send(event.EventPosted{ID: e.ID, Err: err})
+	s.send(event.Posted{ID: e.ID, Err: err})
 }
 
 func (s *services) writeTerminationMessage(e effect.WriteTerminationMessage) {

@@ -52,7 +52,7 @@ func (in *Init) signalAll(sig syscall.Signal) {
 
 // others lists the live processes that are ours to stop, and that we may signal.
 func (in *Init) others() []int {
-	if !proc.ProcMatchesNamespace() {
+	if !proc.MatchesNamespace() {
 		in.mu.Lock()
 		defer in.mu.Unlock()
 		if os.Getpid() == 1 && syscall.Kill(-1, 0) == nil {

@@ -9,6 +9,7 @@ RUN GOARCH=$TARGETARCH make -C /src build
 
 FROM $DIND_BASE
 COPY --from=build /src/bin/jnlp-launcher /usr/local/bin/
+ENV JNLP_LAUNCHER=/usr/local/bin/jnlp-launcher
 ENTRYPOINT ["/usr/local/bin/jnlp-launcher", "sidecar", "--", "dockerd-entrypoint.sh"]
 ARG DIND_BASE VERSION COMMIT
 LABEL org.opencontainers.image.title=jnlp-launcher-dind \

@@ -27,7 +27,7 @@ await maven 'following the agent'
 runc exec --detach maven compiler hold 222 600
 await maven 'MemoryNearLimit.*compiler'
 await jnlp 'MemoryNearLimit.*compiler'
-pkill -USR1 compiler
+killall -USR1 compiler
 await jnlp ContainerKilled
 
 echo "maven's status: $(runc state maven | grep status)"

@@ -134,7 +134,7 @@ func newAPI(tb testing.TB) api {
 func (a api) dryRun(pod string) (admitted bool, answer string) {
 	a.Helper()
 	url := "http://127.0.0.1:18001/api/v1/namespaces/" + namespace + "/pods?dryRun=All"
-	response, err := http.Post(url, "application/yaml", strings.NewReader("---\n"+pod)) //nolint:gosec // the test's own proxy
+	response, err := http.Post(url, "application/yaml", strings.NewReader("---\n"+pod))
 	if err != nil {
 		return false, err.Error()
 	}

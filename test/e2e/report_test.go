@@ -78,7 +78,7 @@ func TestEachIncidentReachesTheConsole(t *testing.T) {
 	p.exec("jnlp", "standin hold 300 >/dev/null 2>&1 &")
 	p.exec("maven", "cp /usr/local/bin/standin /scratch/compiler; /scratch/compiler hold 226 600 >/dev/null 2>&1 &")
 	check(t, log.Await(`MemoryNearLimit: container maven is at 9\d% of its 256Mi; the largest process is compiler, 2\d\dMi`))
-	p.exec("maven", "pkill -USR1 compiler")
+	p.exec("maven", "killall -USR1 compiler")
 	check(t, log.Await("OOMKill: .* in container maven, whose limit is 256Mi; the largest process was compiler"))
 
 	pid := p.mavenPID()
@@ -141,7 +141,7 @@ func TestAHealthyBuildHasNoIncident(t *testing.T) {
 	}))
 
 	// Four times the limit is written, and read three times, which makes the cache active.
-	p.exec("maven", `pkill standin; dd if=/dev/zero of=/scratch/f bs=1M count=1024 2>&1; for i in 1 2 3; do md5sum /scratch/f; done`)
+	p.exec("maven", `killall standin; dd if=/dev/zero of=/scratch/f bs=1M count=1024 2>&1; for i in 1 2 3; do md5sum /scratch/f; done`)
 	r := p.report()
 	agent, maven := r.Containers[0], r.Containers[1]
 	if len(r.Incidents) > 0 || strings.Contains(log.Log(), `"level":"warn"`) || p.events() != "" {

@@ -38,7 +38,8 @@ func TestTheTutorial(t *testing.T) {
 	}
 	cmd := exec.Command("bash", "-e", "-o", "pipefail", "-c", "exec 2>&1\n"+script)
 	cmd.Dir = workDir("context")
-	cmd.Env = append(docker().Env, "DOCKER="+rig.DockerClient())
+	cmd.Env = docker().Env
+	cmd.Env = append(cmd.Env, "DOCKER="+rig.DockerClient())
 	output, err := rig.Output(cmd)
 	check(t, err)
 

@@ -168,7 +168,7 @@ func (l *launcher) do(e effect.Effect) {
 	case effect.ReadPod:
 		l.sendAfter(l.latency, event.PodRead{Pod: &l.object, Err: l.requestError()})
 	case effect.PostEvent:
-		l.sendAfter(l.latency, event.EventPosted{ID: e.ID, Err: l.requestError()})
+		l.sendAfter(l.latency, event.Posted{ID: e.ID, Err: l.requestError()})
 	case effect.DeletePod:
 		l.deletePod()
 	default:

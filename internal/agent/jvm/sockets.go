@@ -32,7 +32,7 @@ type socketReader struct {
 func findJVM(child int) int {
 	process, found := proc.Find(child)
 	// Below a JVM there are only builds, whose own JVMs are not ours.
-	if !found || process.IsJava() || process.Parent != os.Getpid() || !proc.ProcMatchesNamespace() {
+	if !found || process.IsJava() || process.Parent != os.Getpid() || !proc.MatchesNamespace() {
 		return child
 	}
 	below := proc.Descendants(child)
@@ -46,7 +46,7 @@ func findJVM(child int) int {
 func (r *socketReader) atConnected() event.Sockets {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.pid == 0 && proc.ProcMatchesNamespace() {
+	if r.pid == 0 && proc.MatchesNamespace() {
 		r.pid = findJVM(r.root)
 	}
 	return r.readAll()

@@ -56,7 +56,7 @@ func launchedDaemons() []proc.Process {
 }
 
 func ownDaemons() []proc.Process {
-	if !proc.ProcMatchesNamespace() {
+	if !proc.MatchesNamespace() {
 		return nil
 	}
 	return slices.DeleteFunc(proc.Descendants(os.Getpid()), func(p proc.Process) bool { return !isDaemon(p) })

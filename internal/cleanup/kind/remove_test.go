@@ -74,7 +74,7 @@ func (d *daemon) start(t *testing.T) kind.Remover {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { os.RemoveAll(dir) })
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	listener, err := net.Listen("unix", dir+"/docker.sock")
 	if err != nil {
 		t.Fatal(err)

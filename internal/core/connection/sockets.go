@@ -79,7 +79,7 @@ func (t *tracker) restart(reading event.Sockets, ports event.Ports) {
 		return
 	}
 	t.moveLikeliestFirst(added)
-	t.tracked = append(added, t.stillOpen()...)
+	t.tracked = slices.Concat(added, t.stillOpen())
 }
 
 // extend adds the sockets of a connection that was logged while the last one still seemed to work.
@@ -95,10 +95,10 @@ func (t *tracker) extend(reading event.Sockets, disputed bool) bool {
 	if len(open) < len(t.tracked) {
 		// One socket has gone and another has come, as the log has said. So the last guess was wrong.
 		t.moveLikeliestFirst(added)
-		t.tracked = append(added, open...)
+		t.tracked = slices.Concat(added, open)
 		return true
 	}
-	candidates := append(added, old)
+	candidates := append(slices.Clone(added), old)
 	t.moveLikeliestFirst(candidates)
 	t.tracked = append(candidates, t.tracked[1:]...)
 	return t.likeliest().Inode != old.Inode

@@ -130,7 +130,7 @@ type DeletePod struct {
 	Pod *policy.Pod
 }
 
-// PostEvent posts a Kubernetes Event. Its result is event.EventPosted.
+// PostEvent posts a Kubernetes Event. Its result is event.Posted.
 type PostEvent struct {
 	ID    string
 	Cause cause.Cause
@@ -165,7 +165,8 @@ type ReleaseDaemon struct{}
 // CancelCleanup ends the hooks and the removal.
 type CancelCleanup struct{}
 
-// StopProcesses sends SIGTERM to all other processes, and SIGKILL at the deadline. Its result is event.ProcessesStopped.
+// StopProcesses sends SIGTERM to all other processes, and SIGKILL at the deadline.
+// Its result is event.ProcessesStopped.
 type StopProcesses struct {
 	Deadline time.Time
 }

@@ -178,8 +178,8 @@ type PodDeleted struct {
 	Err RequestError
 }
 
-// EventPosted is the result of posting a Kubernetes Event.
-type EventPosted struct {
+// Posted is the result of posting a Kubernetes Event.
+type Posted struct {
 	ID  string
 	Err RequestError
 }
@@ -224,7 +224,7 @@ func (AgentUnlocked) isEvent()             {}
 func (DeletionStatusRead) isEvent()        {}
 func (PodRead) isEvent()                   {}
 func (PodDeleted) isEvent()                {}
-func (EventPosted) isEvent()               {}
+func (Posted) isEvent()                    {}
 func (TerminationMessageWritten) isEvent() {}
 func (HooksFinished) isEvent()             {}
 func (ClustersRemoved) isEvent()           {}

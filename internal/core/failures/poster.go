@@ -47,7 +47,7 @@ func (p *Poster) PostAgain(now time.Time, failure policy.Failure) {
 }
 
 // OnPosted takes the result of an attempt.
-func (p *Poster) OnPosted(e event.EventPosted) {
+func (p *Poster) OnPosted(e event.Posted) {
 	p.posts[e.ID] = post{began: p.posts[e.ID].began, err: e.Err}
 }
 

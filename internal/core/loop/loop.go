@@ -160,7 +160,7 @@ func (l *Loop) handleShared(now time.Time, e event.Event) {
 		l.drain.Record(now, l.poller.Status())
 	case event.PodRead:
 		l.sawPod(e.Pod)
-	case event.EventPosted:
+	case event.Posted:
 		l.poster.OnPosted(e)
 	}
 }

@@ -156,9 +156,10 @@ func (m *Machine) Handle(now time.Time, e event.Event) {
 			m.observe(e.Sockets)
 		}
 	case event.JVMExited:
-		if m.state == Running {
+		switch m.state {
+		case Running:
 			m.onExit(e)
-		} else if m.state == Stopping {
+		case Stopping:
 			m.onStopped(e.Cause)
 		}
 	}

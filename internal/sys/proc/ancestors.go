@@ -13,7 +13,7 @@ import (
 // Ancestors returns this process's parent, its parent, and so on, as far as they are in this PID namespace.
 func Ancestors() []Process {
 	var line []Process
-	if !ProcMatchesNamespace() {
+	if !MatchesNamespace() {
 		return nil
 	}
 	for p, found := Find(os.Getppid()); found; p, found = Find(p.Parent) {

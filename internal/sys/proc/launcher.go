@@ -42,7 +42,7 @@ func InitIsLauncher() bool {
 // if its PID 1 is one, and otherwise this process's descendants.
 func Launched() []Process {
 	switch {
-	case !ProcMatchesNamespace():
+	case !MatchesNamespace():
 		return nil
 	case InitIsLauncher():
 		return All()
@@ -56,7 +56,7 @@ func OwnContainer() bool {
 	const initialNamespace = "pid:[4026531836]" // the kernel's constant
 	namespace, _ := os.Readlink("/proc/self/ns/pid")
 	first, _ := Find(1)
-	return ProcMatchesNamespace() && namespace != initialNamespace && first.Name != "pause" && firstMount("1") == firstMount("self")
+	return MatchesNamespace() && namespace != initialNamespace && first.Name != "pause" && firstMount("1") == firstMount("self")
 }
 
 // AgentEnviron returns the environment of the launcher that runs an agent in this container, or nil.

@@ -16,9 +16,9 @@ type Process struct {
 	Dead bool
 }
 
-// ProcMatchesNamespace reports whether /proc belongs to this process's PID namespace. If not,
+// MatchesNamespace reports whether /proc belongs to this process's PID namespace. If not,
 // its numbers mean other processes to kill(2).
-func ProcMatchesNamespace() bool {
+func MatchesNamespace() bool {
 	self, err := os.Readlink("/proc/self")
 	return err == nil && self == strconv.Itoa(os.Getpid())
 }

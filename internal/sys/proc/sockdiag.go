@@ -130,7 +130,7 @@ func endOfReply(data []byte) error {
 	if _, err := binary.Decode(data, binary.NativeEndian, &code); err != nil || code >= 0 {
 		return err
 	}
-	return syscall.Errno(-code) //nolint:gosec // it is negative
+	return syscall.Errno(-code)
 }
 
 func parseReply(data []byte) Socket {
