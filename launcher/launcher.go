@@ -61,7 +61,7 @@ func runSidecar(command []string, wakeUp timer.Timer, environ []string) int {
 		HasCommand:  len(command) > 0,
 		WakeUp:      wakeUp,
 		DeleteDelay: time.Duration(r.settings.DeleteDelay),
-		User:        sampler.User(),
+		StepUser:    sampler.StepUser(),
 	}
 	if len(command) > 0 {
 		config.Sidecar.Command = command[0]

@@ -58,6 +58,12 @@ webhook:
   # Get the certificate from cert-manager.
   certManager: false
 
+ownPods:
+  # For the pods of the checks, of helm test and of the webhook.
+  tolerations: []
+  # For the first two, if a LimitRange refuses their limits of 100m and 128Mi.
+  resources: {}
+
 # LAUNCHER_ variables for the injected containers. A template's own value wins.
 settings: {}
 

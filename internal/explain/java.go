@@ -25,7 +25,10 @@ func localFault(agent *spec.Agent, f agentlog.Fault) cause.Cause {
 	case agentlog.Usage:
 		return because(cause.InvalidConfig, "the agent rejects its options: "+words, agentOptionHint(f.Quote))
 	case agentlog.BadJVMOption, agentlog.JVMFailed, agentlog.BadJavaAgent:
-		return because(cause.InvalidConfig, "Java rejects its options: "+words, jvmOptionHint(java, f.Quote))
+		c := because(cause.InvalidConfig, "Java rejects its options: "+words, jvmOptionHint(java, f.Quote))
+		// The options may be meant for the Java in the image's own JENKINS_JAVA_BIN, which the shim hides.
+		c.Remedy.NewerJava = java.Newer(0)
+		return c
 	case agentlog.NoResources:
 		return NoResources(words)
 	case agentlog.NoMemory:

@@ -13,6 +13,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/usage"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/cgroup"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 )
 
 // Sample reads the container's cgroup. For an agent it also looks at the work directory, which is "" for a sidecar.
@@ -69,12 +70,21 @@ var umask = sync.OnceValues(func() (int64, error) {
 	return strconv.ParseInt(value, 8, 32)
 })
 
-// User returns whom this process runs as.
-func User() usage.User {
+// StepUser returns whom sh steps run as in this container. It returns nil if there is no sh, or if that is not known.
+func StepUser() *usage.User {
+	if _, err := proc.LookPath("sh"); err != nil {
+		return nil
+	}
+	// Steps run as the container's user, to whom the runtime gives the container's output.
+	// If that is not this process's user, an entrypoint has switched users.
+	var output unix.Stat_t
+	if unix.Fstat(unix.Stderr, &output) != nil || int(output.Uid) != os.Geteuid() {
+		return nil
+	}
 	groups, _ := os.Getgroups() // without them, the main group still counts
 	var capabilities [2]unix.CapUserData
 	err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &capabilities[0])
-	return usage.User{
+	return &usage.User{
 		UID:            os.Geteuid(),
 		Groups:         append(groups, os.Getegid()),
 		WritesAnywhere: err != nil || capabilities[0].Effective&(1<<unix.CAP_DAC_OVERRIDE) != 0,

@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -81,8 +83,8 @@ func complete(tb testing.TB, name, template string, env ...string) string {
 		values[key] = value
 	}
 	var variables, containers []string
-	for key, value := range values {
-		variables = append(variables, fmt.Sprintf("{name: %s, value: %q}", key, value))
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		variables = append(variables, fmt.Sprintf("{name: %s, value: %q}", key, values[key]))
 	}
 	for _, c := range parsed.Spec.Containers {
 		addition := "volumeMounts: [{name: workspace-volume, mountPath: " + cmp.Or(c.WorkingDir, workDir) + "}]"

@@ -51,6 +51,10 @@ func Agent(args []string) int {
 	for hoard := map[int][]byte{}; slices.Contains(args, "-XX:+AlwaysPreTouch"); { // until the kernel kills it
 		hoard[len(hoard)] = bytes.Repeat([]byte{1}, 1<<20)
 	}
+	if slices.Contains(args, "-XX:+ZGenerational") && strings.Contains(os.Args[0], "17") {
+		fmt.Fprintln(os.Stderr, "Unrecognized VM option 'ZGenerational'\nError: Could not create the Java Virtual Machine.")
+		return 1
+	}
 	if status, done := archive(args); done {
 		return status
 	}

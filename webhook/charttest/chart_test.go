@@ -1,8 +1,11 @@
 package charttest_test
 
 import (
+	"encoding/pem"
+	"net/http/httptest"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -82,5 +85,31 @@ func TestWhatArgoCDNeeds(t *testing.T) {
 	}
 	if strings.Contains(render(t, "createServiceAccounts: false"), "\nkind: ServiceAccount\n") {
 		t.Error("a service account is created against the values")
+	}
+}
+
+func TestADamagedBundleIsRefused(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewTLSServer(nil)
+	defer server.Close()
+	whole := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
+	lines := strings.SplitAfter(whole, "\n")
+	for bundle, wantRefused := range map[string]bool{
+		"# A comment\n" + whole + strings.ReplaceAll(whole, "\n", "\r\n"): false,
+		whole + whole[:200]:                     true,
+		strings.Replace(whole, lines[3], "", 1): true,
+	} {
+		out, _ := charttest.Render(t, "caBundle: "+strconv.Quote(bundle))
+		if strings.Contains(out, "damaged or cut off") != wantRefused {
+			t.Errorf("the bundle\n%s\ngives\n%.300s", bundle, out)
+		}
+	}
+}
+
+func TestTheChartsOwnPodsTakeTheValues(t *testing.T) {
+	t.Parallel()
+	out := render(t, "ownPods: {tolerations: [{key: builds}], resources: {limits: {cpu: 7}}}", "--show-only=templates/check.yaml")
+	if strings.Count(out, `tolerations: [{"key":"builds"}]`) != 2 || strings.Contains(out, "100m") {
+		t.Errorf("the Jobs do not have them:\n%s", out)
 	}
 }

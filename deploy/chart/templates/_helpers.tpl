@@ -44,6 +44,9 @@
 automountServiceAccountToken: false
 enableServiceLinks: false
 nodeSelector: {kubernetes.io/os: linux}
+{{- with dig "ownPods" "tolerations" list .Values.AsMap }}
+tolerations: {{ toJson . }}
+{{- end }}
 {{- with include "jnlp-launcher.pullSecrets" . | fromJsonArray }}
 imagePullSecrets:
   {{- range . }}
@@ -64,7 +67,6 @@ securityContext:
 
 {{/* The same, with the resources that a quota asks for, for a container that only runs for a moment. */}}
 {{- define "jnlp-launcher.smallContainer" -}}
-resources:
-  limits: {cpu: 100m, memory: 128Mi}
+resources: {{ dig "ownPods" "resources" dict .Values.AsMap | default (dict "limits" (dict "cpu" "100m" "memory" "128Mi")) | toJson }}
 {{ include "jnlp-launcher.securityContext" . }}
 {{- end }}

@@ -62,6 +62,11 @@ webhook
 {{- toJson $files }}
 {{- end }}
 
+{{/* The name of the ConfigMap with those files. It changes with them, so that a pod keeps those that it was made with. */}}
+{{- define "jnlp-launcher.filesName" -}}
+{{ .Release.Name }}-files-{{ include "jnlp-launcher.files" . | sha256sum | trunc 8 }}
+{{- end }}
+
 {{/* Which requests are looked at. The policy and the webhook's configuration take the same fields. */}}
 {{- define "jnlp-launcher.rules" -}}
 - apiGroups: [""]

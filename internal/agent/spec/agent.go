@@ -205,7 +205,10 @@ func (a *Agent) hideSecrets(p *parser, env config.Env) {
 	a.Secrets = redact.New(secrets...)
 	a.Env = a.Java.Environ(ChildEnv(env, agentSecrets...))
 	inRemotingOpts := func(o option) bool {
-		return sensitive(o.name) && (o.rank == fromRemotingOpts || strings.Contains(env["REMOTING_OPTS"], o.name))
+		// An image's script has turned the variable into arguments already.
+		hasName := strings.Contains(env["REMOTING_OPTS"], o.name)
+		hasValue := o.value != "" && strings.Contains(env["REMOTING_OPTS"], o.value)
+		return sensitive(o.name) && (o.rank == fromRemotingOpts || hasName || hasValue)
 	}
 	if p.unread || slices.ContainsFunc(p.options, inRemotingOpts) {
 		delete(a.Env, "REMOTING_OPTS")

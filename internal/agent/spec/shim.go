@@ -107,7 +107,10 @@ func (p *parser) creditVariables(env config.Env) {
 			isSame := value == o.value || formOf(o.name) == flag && value == "true"
 			if v.option == o.name && value != "" && isSame {
 				o.source = v.name
-				o.rank = fromVariable
+				// The script passes a list's variable in addition to its options, and Java tries them all.
+				if formOf(o.name) != list {
+					o.rank = fromVariable
+				}
 			}
 		}
 	}

@@ -15,6 +15,8 @@ type Sampled struct {
 	// OOMKills and RefusedForks are the kernel's counters.
 	OOMKills     *int64
 	RefusedForks *int64
+	// LimitReached counts how often the container's own limit has caused an OOM kill. Only cgroup v2 tells that.
+	LimitReached *int64
 
 	// Volume and Workspace describe the agent's work directory.
 	Volume    *Volume

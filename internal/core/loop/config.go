@@ -58,5 +58,6 @@ type SidecarConfig struct {
 	// WakeUp is set for a sidecar that stands in for sleep.
 	WakeUp      timer.Timer
 	DeleteDelay time.Duration
-	User        usage.User
+	// StepUser is whom sh steps run as in this container. It is nil if none can run, or if that is not known.
+	StepUser *usage.User
 }

@@ -44,11 +44,11 @@ func (l *Loop) reports() bool {
 
 // checkWorkspace finds out once whether sh steps can run in this container. They run in those without a command.
 func (l *Loop) checkWorkspace(now time.Time) {
-	if l.config.Role != record.Sidecar || l.config.Sidecar.HasCommand {
+	if l.config.Sidecar.StepUser == nil || l.config.Sidecar.HasCommand {
 		return
 	}
 	raised := func(i record.Incident) bool { return i.Kind == record.WorkspaceNotWritable }
-	user := l.config.Sidecar.User
+	user := *l.config.Sidecar.StepUser
 	for _, p := range l.peers.View() {
 		if !p.LiveAgent() || p.Workspace == nil || slices.ContainsFunc(l.incidents.Own(), raised) {
 			continue

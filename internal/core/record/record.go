@@ -84,7 +84,10 @@ type Record struct {
 	DockerReady bool `json:"dockerReady,omitempty"`
 
 	// Reports is set by a launcher that takes part in the pod's report. Those of early releases do not.
-	Reports   bool       `json:"reports,omitempty"`
+	Reports bool `json:"reports,omitempty"`
+	// Wrapped is set by a launcher that is not PID 1. It is killed whenever that process exits.
+	Wrapped bool `json:"wrapped,omitempty"`
+
 	Usage     Usage      `json:"usage,omitzero"`
 	Incidents []Incident `json:"incidents,omitempty"`
 	// Workspace is set by an agent, if it can tell.

@@ -110,6 +110,10 @@ func (c *Collector) remember(now time.Time, p record.Peer) {
 	// A free lock proves a death only if that lock has been seen held.
 	killed := c.others[i].Alive && !p.Alive && p.Phase == record.Running
 	c.others[i] = p
+	// A wrapper that exits on SIGTERM takes its launcher along. That is an incident only if memory was short.
+	if p.Wrapped && len(p.Usage.Largest) == 0 {
+		return
+	}
 	if killed && (c.Role == record.Agent || p.Role == record.Agent) {
 		container := text.Line(p.Container, nameLimit)
 		c.raise(now, Incident{Kind: record.ContainerKilled, Container: container, Message: describeKill(container, p)}, nil)

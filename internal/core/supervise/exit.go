@@ -60,6 +60,10 @@ func (m *Machine) classifyExit() {
 	switch {
 	case m.Dismissed() || j.intent == dismissed && code == 0:
 		m.end(Dismissal())
+	case j.exitedByItself() && !j.logReadable && last.Remedy.NewerJava != "":
+		m.state = Repairing
+		m.jvm = newJVM(m.now, m.out)
+		m.beginRepair(last)
 	case j.exitedByItself() && last.Permanent():
 		m.end(last)
 	case !j.logReadable:
@@ -85,10 +89,6 @@ func (m *Machine) classifySilentExit() {
 	j := &m.jvm
 	last := j.attempt.last
 	switch {
-	case j.exitedByItself() && last.Remedy.NewerJava != "":
-		m.state = Repairing
-		m.jvm = newJVM(m.now, m.out)
-		m.beginRepair(last)
 	case j.exitedByItself() && last.Reason == cause.IncompatibleAgent:
 		m.end(last)
 	case j.exitedByItself() && last.Reason == cause.AgentCrashed:

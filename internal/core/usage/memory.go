@@ -130,13 +130,17 @@ func total(processes []record.Process) int64 {
 	return sum
 }
 
-func (w *memoryWatch) onOOMKills(now time.Time, kills, limit int64) {
+// onOOMKills raises the incident. otherLimit is set if the container's own limit is known not to be the cause.
+func (w *memoryWatch) onOOMKills(now time.Time, kills, limit int64, otherLimit bool) {
 	killed := "a process"
 	if kills > 1 {
 		killed = fmt.Sprintf("%d processes", kills)
 	}
 	message := fmt.Sprintf("the kernel has killed %s for lack of memory (OOM) in %s", killed, w.subject())
-	if limit > 0 {
+	switch {
+	case limit > 0 && otherLimit:
+		message += ", which is below its own limit, so a nested container, the pod or the node has run short"
+	case limit > 0:
 		message += ", whose limit is " + report.Size(limit)
 	}
 	w.incidents.Raise(now, record.OOMKill, message+report.Largest("was", w.usage.Largest),

@@ -39,9 +39,9 @@ type Machine struct {
 	state     state
 	next      timer.Timer
 
-	// first and last are nil until there is a sample.
-	first, last *event.Sampled
-	memory      memoryWatch
+	// These are nil until there is a sample. atLastKill is the first one until there is an OOM kill.
+	first, atLastKill, last *event.Sampled
+	memory                  memoryWatch
 	// forksLoggedAt is when refused forks were last logged.
 	forksLoggedAt timer.Timer
 	volumeFull    bool
@@ -95,10 +95,13 @@ func increase(before, after *int64) int64 {
 func (m *Machine) OnSampled(now time.Time, e event.Sampled) {
 	if m.first == nil {
 		m.first = &e
+		m.atLastKill = &e
 		m.last = &e
 	}
 	if kills := increase(m.last.OOMKills, e.OOMKills); kills > 0 {
-		m.memory.onOOMKills(now, kills, e.MemoryLimit)
+		otherLimit := e.LimitReached != nil && increase(m.atLastKill.LimitReached, e.LimitReached) == 0
+		m.memory.onOOMKills(now, kills, e.MemoryLimit, otherLimit)
+		m.atLastKill = &e
 	}
 	if increase(m.last.RefusedForks, e.RefusedForks) > 0 {
 		m.onRefusedForks(now, increase(m.first.RefusedForks, e.RefusedForks))

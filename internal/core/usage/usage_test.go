@@ -181,3 +181,22 @@ func TestWhoCanWriteInTheWorkspace(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLimitIsBlamedOnlyIfItWasReached(t *testing.T) {
+	t.Parallel()
+	const killed = "OOMKill: the kernel has killed a process for lack of memory (OOM) in container maven, "
+	c := newContainer()
+	c.sample.LimitReached = new(int64(0))
+	c.run(time.Minute)
+
+	// The kernel counts the two at different moments.
+	c.sample.LimitReached = new(int64(1))
+	c.run(time.Minute)
+	c.sample.OOMKills = new(int64(4))
+	c.run(time.Minute)
+	c.expectLog(t, killed+"whose limit is 2Gi")
+
+	c.sample.OOMKills = new(int64(5))
+	c.run(time.Minute)
+	c.expectLog(t, killed+"which is below its own limit, so a nested container, the pod or the node has run short")
+}

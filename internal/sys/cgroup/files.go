@@ -25,6 +25,7 @@ type files struct {
 
 	memoryLimit, memoryUsage, memoryStat, memoryEvents *file
 	cpuStat, cpuMax, cpuUsage, cpuQuota, cpuPeriod     *file
+	memoryLocalEvents                                  *file
 	pidsEvents                                         *file
 }
 
@@ -45,6 +46,7 @@ func openFiles(find func(controller string) (place, bool)) *files {
 		f.memoryUsage = p.open("memory.usage_in_bytes", "memory.current")
 		f.memoryStat = p.open("memory.stat", "memory.stat")
 		f.memoryEvents = p.open("memory.oom_control", "memory.events")
+		f.memoryLocalEvents = p.open("", "memory.events.local")
 	}
 	if p, found := find("cpu"); found {
 		f.cpuStat = p.open("cpu.stat", "cpu.stat")

@@ -42,6 +42,11 @@ func (f *files) sample() event.Sampled {
 	if memory.Counted {
 		sample.OOMKills = &memory.OOMKills
 	}
+	f.memoryLocalEvents.read(func(c content) {
+		if reached, found := c.number("oom "); found {
+			sample.LimitReached = &reached
+		}
+	})
 	f.pidsEvents.read(func(c content) {
 		if refused, found := c.number("max "); found {
 			sample.RefusedForks = &refused

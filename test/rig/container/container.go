@@ -43,6 +43,7 @@ func Enter(args []string) error {
 		{*hostname != "", "set the host name", func() error { return unix.Sethostname([]byte(*hostname)) }},
 		{*hosts != "", "mount /etc/hosts", func() error { return unix.Mount(*hosts, "/etc/hosts", "", unix.MS_BIND, "") }},
 		{*writable != "", "make the root read-only", func() error { return readOnly(*writable) }},
+		{*user != 0, "give the output to the user, as a runtime does", func() error { return os.Stderr.Chown(*user, -1) }},
 		{*user != 0, "drop the groups", func() error { return syscall.Setgroups(nil) }},
 		{*user != 0, "set the group", func() error { return syscall.Setgid(*user) }},
 		{*user != 0, "set the user", func() error { return syscall.Setuid(*user) }},

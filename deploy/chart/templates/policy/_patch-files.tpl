@@ -17,8 +17,8 @@
 (size(variables.agents) == 0 ? [] : [JSONPatch{op: 'add', path: '/spec/volumes/-', value: Object.spec.volumes{
   name: variables.name + '-files',
   configMap: Object.spec.volumes.configMap{
-    name: '{{ .Release.Name }}-files',
-    optional: true, // a pod must start even if the chart is removed at that moment
+    name: '{{ include "jnlp-launcher.filesName" . }}',
+    optional: true, // a pod must start even if someone has removed it
     defaultMode: 365, // 0555
     items: [
       {{- range $path, $_ := $files }}

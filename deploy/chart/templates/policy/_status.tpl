@@ -23,7 +23,7 @@
   expression: |-
     object.spec.containers.filter(c,
       variables.shape[c.name] in ['other', 'other-agent', 'waiting-arguments'] ||
-      variables.shape[c.name] == 'waiting-script' && !has(c.command) ||
+      variables.shape[c.name] == 'waiting-script' && (!has(c.command) || 'JENKINS_SECRET' in variables.env[c.name]) ||
       variables.shape[c.name] == 'agent-variable' && has(c.command)
     ).map(c, c.name) +
     variables.nativeSidecars.filter(c, !variables.nativeLaunchers.exists(other, other.name == c.name)).map(c, c.name)
