@@ -27,8 +27,8 @@ var teamImages = map[string]string{
 		ENTRYPOINT ["/wrapper"]`,
 	otherImage: `ENV JAVA_OPTS=-Dimage=1`,
 	// This JDK is a stand-in, which fails if it is run.
-	oldJavaImage: `RUN mkdir -p /opt/jdk-11/bin && install /dev/null /opt/jdk-11/bin/java && ` +
-		`echo 'JAVA_VERSION="11.0.2"' > /opt/jdk-11/release
+	oldJavaImage: `RUN mkdir -p /opt/jdk-11/bin && : > /opt/jdk-11/bin/java && chmod +x /opt/jdk-11/bin/java
+		RUN echo 'JAVA_VERSION="11.0.2"' > /opt/jdk-11/release
 		ENV JAVA_HOME=/opt/jdk-11`,
 	ownScriptImage: `RUN sed -i '2i unset JENKINS_JAVA_BIN' /usr/local/bin/jenkins-agent`,
 }

@@ -161,6 +161,29 @@ func TestNodesLeaveNoCgroup(t *testing.T) {
 	}
 }
 
+// Images such as nginx and postgres have a stop signal of their own. After any other, Docker starts them again.
+func TestAContainerThatAlwaysRestartsStaysStopped(t *testing.T) {
+	needNode(t)
+	p := start(t, "restarts", spec(fmt.Sprintf(dindPod, "", "")))
+	ids := p.standInNodes(1)
+	log := p.follow("dind")
+	// The second container ignores SIGTERM. So the daemon lives on for long enough to restart the first.
+	ids = append(ids, strings.Fields(p.exec("dind", `
+		docker run -d --network none --name web --restart=always --stop-signal SIGQUIT stand-in-node \
+			sh -c 'trap exit TERM QUIT; sleep 9999 & wait'
+		docker run -d --network none stand-in-node sleep 9999
+		docker events --since 0 --filter container=web --format 'web: {{.Action}}' >/proc/1/fd/1 2>&1 &`))...)
+	check(t, log.Await("web: start"))
+
+	if left := p.forceAndCount(ids); left > 0 {
+		t.Errorf("%d cgroups are left", left)
+	}
+	check(t, log.Await("web: die(?s:.*)stopped 2 "))
+	if starts := strings.Count(log.Log(), "web: start"); starts != 1 {
+		t.Errorf("the container has started %d times, want 1:\n%s", starts, log.Log())
+	}
+}
+
 func TestCleanupLeavesTheKubeconfigAsKindDoes(t *testing.T) {
 	if needNode(t); nodeImage == "" {
 		t.Skip("only a real cluster has a kubeconfig; NODE_IMAGE names no image")
