@@ -38,9 +38,10 @@ const (
 )
 
 var (
+	// markers lists the words that the parser reacts to, beside the patterns. A line with none of them is skipped.
 	markers = []string{
 		settingUp, connected, terminated, dismissed, locating, reconnecting, bailingOut, waiting, discovered, connectingTo,
-		trying, socketOpen, skipping, usage, exception, causedBy, outOfMemory, jnlpFailed,
+		trying, stackStarts, socketOpen, skipping, usage, exception, causedBy, outOfMemory, jnlpFailed,
 	}
 	// failureMarkers end an attempt. Its stack trace may follow them.
 	failureMarkers = []string{"Could not locate server among", "reconnect rejected, sleeping", "login is not ready", "Failed to connect: ", "Will try again"}

@@ -68,6 +68,23 @@ func TestALateFailureYieldsToProgress(t *testing.T) {
 	}
 }
 
+func TestAHandshakeHasItsAddressInEitherOrder(t *testing.T) {
+	t.Parallel()
+	const (
+		discovery = "INFO: Agent discovery successful\n"
+		address   = "INFO: Connecting to jenkins:50000\n"
+		protocol  = "INFO: Trying protocol: JNLP4-connect\n"
+		start     = "INFO: Waiting for ProtocolStack to start.\n"
+	)
+	want := agentlog.Event{Kind: agentlog.Handshaking, Fault: agentlog.Fault{AtPort: true, Host: "jenkins", Port: "50000"}}
+	for _, log := range []string{discovery + address + protocol, discovery + protocol + address + start} {
+		events := readInPieces(log, 100)
+		if len(events) == 0 || events[len(events)-1] != want {
+			t.Errorf("%q gives %v", log, events)
+		}
+	}
+}
+
 func FuzzParser(f *testing.F) {
 	f.Add("INFO: Setting up agent: a\nAgent discovery successful\nConnecting to h:1\n/ is invalid: 503\nreconnect rejected, sleeping\n\nConnected\nTerminated\n", uint8(3))
 	f.Add("login is not ready: 4\nresponse code=\njava -jar agent.jar [options...]\n", uint8(0))
