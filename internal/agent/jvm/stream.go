@@ -43,6 +43,7 @@ func (s *stream) copy(relay func([]byte), redactor *redact.Stream) {
 		switch {
 		case n > 0:
 			clean = redactor.Append(clean[:0], buffer[:n])
+			clean = redactor.EndLine(clean)
 			relay(clean)
 			_, _ = s.parser.Write(buffer[:n])
 			_ = s.pipe.SetReadDeadline(time.Now().Add(idleAfter)) // any pipe takes one

@@ -35,3 +35,29 @@ func TestTheLastLineIsReadWhileThePipeStaysOpen(t *testing.T) {
 		t.Errorf("output %q", out.String())
 	}
 }
+
+// The launcher logs as soon as it has read a line. Its own line must not land inside the agent's.
+func TestALineIsRelayedWholeBeforeItIsRead(t *testing.T) {
+	t.Parallel()
+	const output = "INFO: Setting up agent: a\nINFO: Connected\n"
+	for _, secret := range []string{"d0123456789abcdef", "ed0123456789abcdef"} {
+		from, to, err := os.Pipe()
+		if err != nil {
+			t.Fatal(err)
+		}
+		var relayed []byte
+		whenConnected := make(chan string, 1)
+		parser := agentlog.NewParser("a", func(e agentlog.Event) {
+			if e.Kind == agentlog.Connected {
+				whenConnected <- string(relayed)
+			}
+		})
+		relay := func(data []byte) { relayed = append(relayed, data...) }
+		newStream(from, relay, redact.New(secret), parser.Stream())
+		_, _ = to.WriteString(output)
+		if got := <-whenConnected; got != output {
+			t.Errorf("with the secret %s, only %q was relayed", secret, got)
+		}
+		_ = to.Close()
+	}
+}

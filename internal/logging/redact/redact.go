@@ -103,6 +103,17 @@ func (s *Stream) Idle(out []byte) []byte {
 	return out
 }
 
+// EndLine adds to out the end of a line that has only the first few characters of a secret in it.
+// One line in 16 ends so by chance, and another writer's line would split it while it is held back.
+// Should those characters start a secret after all, the rest of it is still masked.
+func (s *Stream) EndLine(out []byte) []byte {
+	held, isLineEnd := bytes.CutSuffix(s.pending, []byte("\n"))
+	if !isLineEnd || len(held) >= minLength {
+		return out
+	}
+	return s.Idle(out)
+}
+
 // Close adds to out all that is left.
 func (s *Stream) Close(out []byte) []byte {
 	return s.scan(out, true)

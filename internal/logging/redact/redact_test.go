@@ -37,6 +37,18 @@ func TestIdleShowsACoincidenceButNoSecret(t *testing.T) {
 	}
 }
 
+func TestEndLineShowsAtMostThreeCharactersOfASecret(t *testing.T) {
+	t.Parallel()
+	for wrap, want := range map[int]string{1: "0\n[redacted]", 3: "012\n[redacted]", 4: "[redacted]", 38: "[redacted]"} {
+		stream := redact.New(secret).Stream()
+		out := stream.EndLine(stream.Append(nil, []byte(secret[:wrap]+"\n")))
+		out = stream.Close(stream.Append(out, []byte(secret[wrap:])))
+		if string(out) != want {
+			t.Errorf("a secret that is wrapped after %d characters shows as %q", wrap, out)
+		}
+	}
+}
+
 // However the text is cut into pieces, the result is the same, and holds no secret.
 func FuzzStream(f *testing.F) {
 	f.Add("before ", " after", secret, uint8(7), uint8(38))
