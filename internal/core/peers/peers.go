@@ -84,12 +84,20 @@ func (m *Machine) Publish() {
 	m.Refresh()
 }
 
-// Update sets this launcher's record.
+// Update sets this launcher's record. A change is written at once, unless it is only in the running figures.
 func (m *Machine) Update(own record.Record) {
-	if m.publish && !reflect.DeepEqual(&own, &m.own) {
+	if m.publish && !reflect.DeepEqual(withoutRunningFigures(own), withoutRunningFigures(m.own)) {
 		m.Refresh()
 	}
 	m.own = own
+}
+
+// withoutRunningFigures leaves out what changes with nearly every sample. That can wait for the next reading.
+func withoutRunningFigures(r record.Record) record.Record {
+	r.Usage.Memory = 0
+	r.Usage.CPUSeconds = nil
+	r.Usage.CPUThrottled = nil
+	return r
 }
 
 // Refresh asks for a reading that begins after now.
