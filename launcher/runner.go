@@ -3,7 +3,6 @@ package launcher
 import (
 	"context"
 	"os"
-	"runtime/debug"
 	"sync"
 	"syscall"
 	"time"
@@ -169,8 +168,8 @@ func (r *runner) do(e effect.Effect) {
 		r.writeLog(e)
 	case effect.Pin:
 		r.log.Pin(e.Cause)
-	case effect.FreeMemory:
-		go debug.FreeOSMemory()
+	case effect.TuneForIdle:
+		go tuneForIdle()
 	case effect.Sample:
 		go r.sample(r.agent)
 	case effect.ListProcesses:

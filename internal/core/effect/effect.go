@@ -116,8 +116,8 @@ type Sample struct{}
 // ListProcesses has the result event.ProcessesListed.
 type ListProcesses struct{}
 
-// FreeMemory returns unused memory to the system. It comes when the launcher has nothing left to do but wait.
-type FreeMemory struct{}
+// TuneForIdle frees unused memory, and makes waiting cheap. It comes when the launcher has nothing left to do but wait.
+type TuneForIdle struct{}
 
 // ReadDeletionStatus asks the API server why SIGTERM has come. Its result is event.DeletionStatusRead.
 type ReadDeletionStatus struct{}
@@ -199,7 +199,7 @@ func (SyncState) isEffect()               {}
 func (WatchAgent) isEffect()              {}
 func (Sample) isEffect()                  {}
 func (ListProcesses) isEffect()           {}
-func (FreeMemory) isEffect()              {}
+func (TuneForIdle) isEffect()             {}
 func (ReadDeletionStatus) isEffect()      {}
 func (ReadPod) isEffect()                 {}
 func (DeletePod) isEffect()               {}

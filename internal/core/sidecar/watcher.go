@@ -134,7 +134,7 @@ func (w *Watcher) Handle(now time.Time, e event.Event) {
 		}
 	case event.AgentWatched:
 		w.Out.Log(effect.Info, "following the agent")
-		w.Out.Add(effect.FreeMemory{})
+		w.Out.Add(effect.TuneForIdle{})
 	case event.AgentUnlocked:
 		w.tracker = w.tracker.Follow(e.Agent)
 		w.enter(now, Judging)

@@ -75,7 +75,7 @@ func (m *Machine) announceConnection() {
 	}
 	name := m.options.Name
 	m.out.Add(effect.Log{Level: effect.Info, Agent: name, Message: fmt.Sprintf("agent %q is connected", name)})
-	m.out.Add(effect.FreeMemory{})
+	m.out.Add(effect.TuneForIdle{})
 }
 
 // onConnectionLost takes the end of a connection, which has lasted until a time.

@@ -17,6 +17,7 @@ const (
 
 	// Listing takes at most a twentieth of the time, however many processes there are.
 	listPauseFactor = 20
+	leastListPause  = time.Second
 	// A list older than listLife may name a process that has long gone.
 	listLife = 10 * time.Second
 	mebibyte = 1 << 20
@@ -87,7 +88,7 @@ func (w *memoryWatch) onSample(now time.Time, e event.Sampled) {
 		w.percent = percent
 	}
 
-	pause := max(sampleInterval, listPauseFactor*w.listedAt.Sub(w.listAskedAt))
+	pause := max(leastListPause, listPauseFactor*w.listedAt.Sub(w.listAskedAt))
 	if !w.listing && (w.level == critical || now.Sub(w.listedAt) >= pause) {
 		w.listing = true
 		w.listAskedAt = now

@@ -156,9 +156,7 @@ func write(file *os.File, content []byte, size int) error {
 
 // Others lists the pod's other launchers.
 func (m *Member) Others() ([]record.Peer, error) {
-	own := m.ID()
-	peers, err := m.store.Read()
-	return slices.DeleteFunc(peers, func(p record.Peer) bool { return record.SameLauncher(p.ID, own) }), err
+	return m.store.readWithout(m.ID())
 }
 
 // Leave saves the last record and releases the lock.

@@ -50,12 +50,17 @@ func At(dir string) *Store {
 // Read lists the pod's launchers, living and dead, by the time of their last record.
 // It fails if the volume does. A directory that is missing, or that a build has replaced, has no launchers.
 func (s *Store) Read() ([]record.Peer, error) {
+	return s.readWithout("")
+}
+
+// readWithout is Read, but leaves the files of the launcher with an ID unopened.
+func (s *Store) readWithout(id string) ([]record.Peer, error) {
 	dir, err := s.open(false)
 	if err != nil {
 		return nil, onlyIfTransient(err)
 	}
 	defer dir.Close()
-	return s.list(dir)
+	return s.list(dir, id)
 }
 
 // Peers is Read for a caller that decides nothing by a missing launcher.
@@ -75,7 +80,7 @@ func onlyIfTransient(err error) error {
 }
 
 // list leaves the records of all but the latest dead launchers unread.
-func (s *Store) list(dir *os.File) ([]record.Peer, error) {
+func (s *Store) list(dir *os.File, without string) ([]record.Peer, error) {
 	type entry struct {
 		parts    []string
 		modified int64
@@ -87,7 +92,7 @@ func (s *Store) list(dir *os.File) ([]record.Peer, error) {
 	}
 	for _, name := range names {
 		parts := s.pattern().FindStringSubmatch(name)
-		if parts == nil {
+		if parts == nil || record.SameLauncher(parts[2], without) {
 			continue
 		}
 		var stat unix.Stat_t
@@ -124,7 +129,7 @@ func (s *Store) list(dir *os.File) ([]record.Peer, error) {
 // prune removes the files of all but the latest dead launchers of each role.
 func (s *Store) prune(dir *os.File) {
 	dead := map[record.Role]int{}
-	peers, _ := s.list(dir) // the next launcher to join prunes too
+	peers, _ := s.list(dir, "") // the next launcher to join prunes too
 	for _, p := range slices.Backward(peers) {
 		if p.Alive {
 			continue
