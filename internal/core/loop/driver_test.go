@@ -60,6 +60,10 @@ type driver struct {
 	watched bool
 	inodes  uint32
 
+	// peers are the pod's other launchers, and readings counts how often they were read.
+	peers    []record.Peer
+	readings int
+
 	starts, stops int
 	posted        []cause.Reason
 	reported, end cause.Cause
@@ -136,9 +140,10 @@ func (d *driver) do(e effect.Effect) event.Event {
 		status := record.DeletionStatus{Status: record.Terminating, AskedAt: d.now, Deadline: epoch.AddDate(1, 0, 0), Grace: 1000 * time.Hour}
 		return event.DeletionStatusRead{Status: status}
 	case effect.SyncState:
+		d.readings++
 		d.record = e.Record
 		d.end = e.Record.Verdict
-		return event.StateSynced{Saved: true, Known: true}
+		return event.StateSynced{Peers: d.peers, Saved: true, Known: true}
 	case effect.Pin:
 		if e.Cause.Failed() {
 			d.reported = e.Cause

@@ -14,8 +14,8 @@ func (l *Loop) observe(now time.Time, e event.Event) {
 	switch e := e.(type) {
 	case event.Sampled:
 		l.usage.OnSampled(now, e)
-		// The agent's log must have a sidecar's incident before Jenkins copies it.
-		if l.config.Role == record.Agent && slices.ContainsFunc(l.peers.View(), isLiveSidecar) {
+		// Jenkins copies the agent's log when a container dies. By then it must have that container's incident.
+		if l.config.Role == record.Agent && slices.ContainsFunc(l.peers.View(), mayBeKilled) {
 			l.peers.Refresh()
 		}
 	case event.ProcessesListed:
@@ -33,8 +33,9 @@ func (l *Loop) observe(now time.Time, e event.Event) {
 	}
 }
 
-func isLiveSidecar(p record.Peer) bool {
-	return p.Role == record.Sidecar && p.Alive
+// mayBeKilled reports whether a peer is a sidecar that is near its memory limit.
+func mayBeKilled(p record.Peer) bool {
+	return p.Role == record.Sidecar && p.Alive && usage.NearLimit(p.Usage.Memory, p.MemoryLimit)
 }
 
 // reports says whether this launcher speaks for its container. One that a build has started does not.

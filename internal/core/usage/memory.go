@@ -17,7 +17,6 @@ const (
 
 	// Listing takes at most a twentieth of the time, however many processes there are.
 	listPauseFactor = 20
-	leastListPause  = time.Second
 	// A list older than listLife may name a process that has long gone.
 	listLife = 10 * time.Second
 	mebibyte = 1 << 20
@@ -57,7 +56,12 @@ func newMemoryWatch(out *effect.Queue, incidents *report.Collector) memoryWatch 
 }
 
 func (w *memoryWatch) nearLimit() bool {
-	return w.limit > 0 && w.usage.Memory > w.limit/100*watchPercent
+	return NearLimit(w.usage.Memory, w.limit)
+}
+
+// NearLimit reports whether a container uses so much memory that it is watched closely. A limit of 0 is none.
+func NearLimit(used, limit int64) bool {
+	return limit > 0 && used > limit/100*watchPercent
 }
 
 func (w *memoryWatch) onSample(now time.Time, e event.Sampled) {
@@ -88,7 +92,7 @@ func (w *memoryWatch) onSample(now time.Time, e event.Sampled) {
 		w.percent = percent
 	}
 
-	pause := max(leastListPause, listPauseFactor*w.listedAt.Sub(w.listAskedAt))
+	pause := max(sampleInterval, listPauseFactor*w.listedAt.Sub(w.listAskedAt))
 	if !w.listing && (w.level == critical || now.Sub(w.listedAt) >= pause) {
 		w.listing = true
 		w.listAskedAt = now

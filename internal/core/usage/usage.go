@@ -15,8 +15,7 @@ import (
 )
 
 const (
-	// sampleInterval is as long as it can be, if a use that lasts 2 s is to be seen. Each sample costs a wake-up.
-	sampleInterval = 1500 * time.Millisecond
+	sampleInterval = time.Second
 	// quickInterval is for a container that is near its memory limit.
 	quickInterval = 250 * time.Millisecond
 	// repeatInterval is the least time between two log records of an incident that goes on.

@@ -106,7 +106,7 @@ func TestFileCacheIsInThePeakAndIsNoIncident(t *testing.T) {
 
 func TestSamplesAreMoreFrequentNearTheLimit(t *testing.T) {
 	t.Parallel()
-	for used, want := range map[int64]int{1600: 7, 1700: 41} {
+	for used, want := range map[int64]int{1600: 11, 1700: 41} {
 		c := newContainer()
 		c.use(used, 0)
 		c.run(10 * time.Second)

@@ -84,7 +84,7 @@ func (p place) open(v1, v2 string) *file {
 	return &file{fd: fd}
 }
 
-// buffers keep the regular readings from making garbage.
+// buffers keep a reading every second from making garbage.
 var buffers = sync.Pool{New: func() any { return new([8 << 10]byte) }}
 
 // read passes the file's content to use, which must not keep it. If there is none, use is not called.
