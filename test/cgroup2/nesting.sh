@@ -13,7 +13,7 @@ oom_kill() {
 	echo 4M >"$victim/memory.max"
 	sh -c 'echo $$ >"$0/cgroup.procs" && exec dd if=/dev/zero of=/dev/null bs=64M count=1' "$victim"
 	for _ in $(seq 30); do
-		grep 'OOM' "$1" && break
+		grep oomKills "$1" && break
 		sleep 1
 	done
 }

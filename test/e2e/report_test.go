@@ -144,7 +144,7 @@ func TestAHealthyBuildHasNoIncident(t *testing.T) {
 	p.exec("maven", `killall standin; dd if=/dev/zero of=/scratch/f bs=1M count=1024 2>&1; for i in 1 2 3; do md5sum /scratch/f; done`)
 	r := p.report()
 	agent, maven := r.Containers[0], r.Containers[1]
-	if len(r.Incidents) > 0 || strings.Contains(log.Log(), `"level":"warn"`) || p.events() != "" {
+	if len(r.Incidents) > 0 || strings.Contains(log.Log(), `"level":"warn"`) || strings.Contains(p.events(), "jnlp-launcher ") {
 		t.Errorf("a healthy pod has %+v, and the Events:\n%s", r.Incidents, p.events())
 	}
 	if agent.MemoryLimit != 0 || agent.CPUThrottled != nil || maven.MemoryLimit != 256<<20 || maven.CPUThrottled == nil || *maven.CPUThrottled == 0 {

@@ -57,7 +57,7 @@ func TestABadUpgradeChangesNothing(t *testing.T) {
 	install(t)
 	loadLastRelease(t)
 	for value, wanted := range map[string][]string{
-		"settings.LAUNCHER_CONNECT_TIMEOUT=5mn": {"settings-not-valid-see-log", `LAUNCHER_CONNECT_TIMEOUT="5mn"`},
+		"settings.LAUNCHER_CONNECT_TIMEOUT=5mn": {"settings-not-valid-see-log", "InvalidConfig: LAUNCHER_CONNECT_TIMEOUT=", "5mn"},
 		"image.tag=typo":                        {"image-missing-or-too-old"},
 		"image.tag=old":                         {"image-missing-or-too-old"},
 	} {

@@ -281,7 +281,7 @@ func (l *Loop) record() record.Record {
 		HasToken:  l.config.HasToken,
 		Container: l.config.Container,
 		Reports:   true,
-		Wrapped:   l.config.Position.PID != 1,
+		Wrapped:   l.config.Position.Wrapped(),
 		Incidents: l.incidents.Own(),
 		Draining:  l.drain.Active(),
 		Deletion:  l.poller.Status(),

@@ -30,6 +30,13 @@ func (p Position) NeedsPeers(role record.Role) bool {
 	return p.PID != 1 && role == record.Agent
 }
 
+// Wrapped reports whether another process may be the container's main one.
+// With shareProcessNamespace the main process is not PID 1, but it has no parent in the pod either.
+func (p Position) Wrapped() bool {
+	startedByRuntime := func(process Process) bool { return process.PID == p.PID && process.Parent == 0 }
+	return p.PID != 1 && !slices.ContainsFunc(p.Processes, startedByRuntime)
+}
+
 // NotEntrypoint says why a launcher is not its container's main process. It returns "" if it is.
 // Such a launcher was started by a build or by kubectl exec, so its end must not be the pod's.
 func NotEntrypoint(role record.Role, p Position, peers []record.Peer) string {

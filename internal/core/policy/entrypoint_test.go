@@ -41,3 +41,21 @@ func TestNotEntrypoint(t *testing.T) {
 		}
 	}
 }
+
+func TestWhichLauncherIsWrapped(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		position policy.Position
+		want     bool
+	}{
+		"PID 1":                       {policy.Position{PID: 1}, false},
+		"below tini":                  {policy.Position{PID: 7, Processes: []policy.Process{{PID: 1}, {PID: 7, Parent: 1}}}, true},
+		"in a shared PID namespace":   {policy.Position{PID: 7, Processes: []policy.Process{{PID: 1}, {PID: 7}}}, false},
+		"below a shell in that":       {policy.Position{PID: 8, Processes: []policy.Process{{PID: 1}, {PID: 7}, {PID: 8, Parent: 7}}}, true},
+		"without a list of processes": {policy.Position{PID: 7}, true},
+	} {
+		if got := c.position.Wrapped(); got != c.want {
+			t.Errorf("%s: got %t", name, got)
+		}
+	}
+}

@@ -85,7 +85,7 @@ type Record struct {
 
 	// Reports is set by a launcher that takes part in the pod's report. Those of early releases do not.
 	Reports bool `json:"reports,omitempty"`
-	// Wrapped is set by a launcher that is not PID 1. It is killed whenever that process exits.
+	// Wrapped is set by a launcher that another process has started. It is killed whenever that process exits.
 	Wrapped bool `json:"wrapped,omitempty"`
 
 	Usage     Usage      `json:"usage,omitzero"`
