@@ -22,14 +22,16 @@ for config in /cases/*.json; do
 	name=$(basename "$config" .json)
 	mkdir "/run/$name"
 	cp "$config" "/run/$name/config.json"
-	runc run --detach --bundle "/run/$name" "$name" >"/run/$name/log" 2>&1
+	runc run --detach --pid-file "/run/$name/pid" --bundle "/run/$name" "$name" >"/run/$name/log" 2>&1
 	node=$(runc exec "$name" sh -c 'until docker info >/dev/null 2>&1; do sleep 1; done; nodes.sh a a a' | tail -n 1)
 	echo "$name had: $(cgroups | wc -l)"
 	echo "$name controllers: $(cat "$(cgroups | grep "$node\$")/cgroup.controllers")"
 	echo "$name exec: $(runc exec "$name" echo works)"
 	[ "$name" = bare ] || echo "$name OOM kill: $(oom_kill "/run/$name/log")"
 	runc kill "$name" KILL
-	until runc delete "$name" 2>/dev/null; do sleep 1; done
+	# Like containerd, wait until the process is reaped. runc takes it for stopped while its threads still exit.
+	while [ -e "/proc/$(cat "/run/$name/pid")" ]; do sleep 1; done
+	runc delete "$name"
 	echo "$name left: $(cgroups | wc -l)"
 	echo "$name moved the node's init: $(grep -cv '^0::/$' /proc/1/cgroup)"
 	echo 1 >/sys/fs/cgroup/cgroup.procs
