@@ -34,7 +34,7 @@ func secretHolders() []string {
 }
 
 // A marked secret goes into each setting. It must not be in the log, the termination message, an Event or a state file.
-// The quick sample tries the bare secret and one seeded placement for each setting, and the full test all placements.
+// The quick sample tries the bare secret and one seeded placement for each variable. The full test tries all placements.
 func TestNoSettingShowsASecret(t *testing.T) {
 	t.Parallel()
 	p := newPod(t)
@@ -47,7 +47,7 @@ func TestNoSettingShowsASecret(t *testing.T) {
 	runs := 0
 	for _, holder := range secretHolders() {
 		tried := placements
-		if size(0, 1) == 0 {
+		if size(0, 1) == 0 && holder != "arguments" {
 			tried = []string{placements[0], placements[1+random.IntN(len(placements)-1)]}
 		}
 		for _, placement := range tried {

@@ -27,6 +27,10 @@ type launcher struct {
 	deadline timer.Timer
 	// java imitates the effects of an agent. It is nil in a sidecar.
 	java *java
+	// glitched is set if the latest answer of the API server was wrong.
+	glitched bool
+	// looksKilled is set if it has exited while the volume hung, and so has left no last record.
+	looksKilled bool
 
 	entrypoint               bool
 	alive, signalled, killed bool
@@ -164,7 +168,7 @@ func (l *launcher) do(e effect.Effect) {
 		l.after(l.upTo(10*time.Second), l.commandExits)
 	case effect.ReadDeletionStatus:
 		l.violate(!l.config.HasToken, "a question without a token")
-		l.sendAfter(l.latency, event.DeletionStatusRead{Status: l.deletionStatus()})
+		l.sendAfter(l.latency, event.DeletionStatusRead{Status: l.deletionStatus(l)})
 	case effect.ReadPod:
 		l.sendAfter(l.latency, event.PodRead{Pod: &l.object, Err: l.requestError()})
 	case effect.PostEvent:
@@ -235,7 +239,8 @@ func (l *launcher) exit(e effect.Exit) {
 	l.violate(l.entrypoint && l.hooksRuns != 1, "the hooks have not run")
 	l.violate(e.Code == 0 && e.Cause.Reason != cause.Finished, "exit code 0 without a good end")
 	l.end = e.Cause
-	if l.file != nil && l.stalledUntil <= l.now {
+	l.looksKilled = l.stalledUntil > l.now
+	if l.file != nil && !l.looksKilled {
 		l.file.record = e.Record
 	}
 	l.leave()
@@ -260,7 +265,10 @@ func (l *launcher) requestError() event.RequestError {
 
 func (l *launcher) deletePod() {
 	l.violate(!l.entrypoint || l.workingAgentSince(l.lastCertainTime()), "the pod was deleted next to a working agent")
-	wanted := func(agent *launcher) bool { return agent.failed() && agent.wantsDeletion() }
+	wanted := func(agent *launcher) bool {
+		unheard := agent.java != nil && agent.entrypoint && agent.looksKilled
+		return (agent.failed() || unheard) && agent.wantsDeletion()
+	}
 	l.violate(!slices.ContainsFunc(l.launchers, wanted), "the pod was deleted without a failure, or against the setting")
 	err := l.requestError()
 	l.sendAfter(l.latency, event.PodDeleted{Err: err})

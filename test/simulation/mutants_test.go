@@ -21,8 +21,8 @@ func TestTheSimulationFindsFaults(t *testing.T) {
 	}
 	for _, m := range []struct{ fault, file, old, replacement, test, finding string }{
 		{
-			"each event moves the next reading of the sockets", "connection/connection.go",
-			"if !m.Deadline().Due(now) {\n\t\treturn", "if !m.Deadline().Due(now) {\n\t\tm.nextRead = timer.At(now.Add(readInterval))\n\t\treturn",
+			"each logged error moves the next reading of the sockets", "connection/connection.go",
+			"OnOutOfMemory(now time.Time) {", "OnOutOfMemory(now time.Time) {\n\tm.nextRead = timer.At(now.Add(readInterval))",
 			"ADeadAgent", "a dead agent holds the node",
 		},
 		{

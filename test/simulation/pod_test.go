@@ -30,7 +30,6 @@ type pod struct {
 	// latency is how long each request takes. With glitches, now and then one answer is wrong.
 	latency  time.Duration
 	glitches bool
-	glitched bool
 	polls    int
 
 	deletedBy *launcher
@@ -73,7 +72,7 @@ func (p *pod) runNext() bool {
 		}
 	}
 	switch {
-	case ticked == nil && p.now > time.Minute:
+	case p.now > time.Minute && !slices.ContainsFunc(p.launchers, func(l *launcher) bool { return l.alive }):
 		return false
 	case len(p.queue) > 0 && p.queue[0].at <= at:
 		next := heap.Pop(&p.queue).(task)
@@ -107,12 +106,12 @@ func (p *pod) terminate(status record.PodStatus, grace time.Duration) {
 	})
 }
 
-// deletionStatus answers a dry run.
-func (p *pod) deletionStatus() record.DeletionStatus {
+// deletionStatus answers a launcher's dry run.
+func (p *pod) deletionStatus(l *launcher) record.DeletionStatus {
 	p.polls++
 	status := record.DeletionStatus{Status: p.status, AskedAt: p.wall()}
-	p.glitched = p.glitches && !p.glitched && p.polls > 10 && p.oneIn(20)
-	if p.glitched {
+	l.glitched = p.glitches && !l.glitched && p.polls > 10 && p.oneIn(20)
+	if l.glitched {
 		status.Status = record.Gone
 	}
 	if status.Status == record.Terminating {

@@ -177,6 +177,8 @@ func (p *parser) expand(words []string, where string) []string {
 
 // words parses the words of one source.
 func (p *parser) words(words []string, from rank, where string) {
+	// A secret may have been put where the name of an @file belongs.
+	p.secrets = append(p.secrets, secretLikeParts(strings.Join(words, " "))...)
 	words = p.expand(words, where)
 	p.secrets = append(p.secrets, SecretsIn(words)...)
 	if len(words) > 0 && filepath.Base(words[0]) == "java" {
