@@ -17,8 +17,8 @@ import (
 )
 
 func main() {
-	// Each processor has caches of its own, which a large node would multiply.
-	runtime.GOMAXPROCS(min(runtime.NumCPU(), 2))
+	// A launcher mostly waits. Each further processor would cost memory, and wake another thread at each event.
+	runtime.GOMAXPROCS(1)
 	launcher.Version, _ = buildVersion()
 	title := takeCommandLine()
 	if shim, found := shims()[filepath.Base(os.Args[0])]; found {

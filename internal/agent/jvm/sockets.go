@@ -85,11 +85,11 @@ func (r *socketReader) readAll() event.Sockets {
 		return event.Sockets{}
 	}
 	began := time.Now()
-	all, err := r.list()
+	held, err := proc.SocketInodes(r.pid)
 	if err != nil {
 		return event.Sockets{}
 	}
-	held, err := proc.SocketInodes(r.pid)
+	all, err := r.list(held)
 	if err != nil {
 		return event.Sockets{}
 	}
@@ -103,9 +103,9 @@ func (r *socketReader) readAll() event.Sockets {
 	return r.last
 }
 
-func (r *socketReader) list() ([]proc.Socket, error) {
+func (r *socketReader) list(held map[uint32]bool) ([]proc.Socket, error) {
 	if !r.tablesOnly {
-		sockets, err := proc.Connections()
+		sockets, err := proc.Connections(held)
 		if err == nil {
 			return sockets, nil
 		}

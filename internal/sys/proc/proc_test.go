@@ -93,7 +93,11 @@ func TestSockets(t *testing.T) {
 				t.Fatal(err)
 			}
 			var socket proc.Socket
-			for _, list := range []func() ([]proc.Socket, error){proc.TCP, proc.Connections} {
+			if others, err := proc.Connections(nil); err != nil || len(others) > 0 {
+				t.Errorf("sockets that were not asked for: %v, %v", others, err)
+			}
+			connections := func() ([]proc.Socket, error) { return proc.Connections(held) }
+			for _, list := range []func() ([]proc.Socket, error){proc.TCP, connections} {
 				await("each list has the socket, with 5 bytes unread", func() bool {
 					sockets, _ := list()
 					i := slices.IndexFunc(sockets, isServer)

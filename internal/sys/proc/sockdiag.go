@@ -44,14 +44,17 @@ type tcpInfo struct {
 // infoAttribute is INET_DIAG_INFO, which holds a tcp_info.
 const infoAttribute = 2
 
-// Connections lists the TCP sockets of this network namespace that are established or connecting.
+// inodeOffset is where an inet_diag_msg has its inode.
+const inodeOffset = 68
+
+// Connections lists those of some sockets, given by their inodes, that are established or connecting over TCP.
 // Unlike TCP, it costs nothing for sockets in other states, of which a build may leave thousands.
-func Connections() ([]Socket, error) {
+func Connections(inodes map[uint32]bool) ([]Socket, error) {
 	var all []Socket
 	for _, family := range []uint8{unix.AF_INET6, unix.AF_INET} {
 		request := diagRequest{Family: family, States: 1<<Established | 1<<SynSent}
 		request.Flags = unix.NLM_F_DUMP
-		found, err := request.send()
+		found, err := request.send(func(inode uint32) bool { return inodes[inode] })
 		if err != nil {
 			return nil, err
 		}
@@ -72,15 +75,15 @@ func Lookup(local, remote netip.AddrPort) (Socket, bool) {
 	binary.BigEndian.PutUint16(request.ID.RemotePort[:], remote.Port())
 	copy(request.ID.Local[:], local.Addr().AsSlice())
 	copy(request.ID.Remote[:], remote.Addr().AsSlice())
-	found, err := request.send()
+	found, err := request.send(func(uint32) bool { return true })
 	if err != nil || len(found) != 1 {
 		return Socket{}, false
 	}
 	return found[0], true
 }
 
-// send never waits, since the kernel fills in its reply during each write and read.
-func (request diagRequest) send() ([]Socket, error) {
+// send returns the sockets that are wanted. It never waits, since the kernel fills in its reply during each write and read.
+func (request diagRequest) send(wanted func(inode uint32) bool) ([]Socket, error) {
 	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, unix.NETLINK_SOCK_DIAG)
 	if err != nil {
 		return nil, err
@@ -96,10 +99,10 @@ func (request diagRequest) send() ([]Socket, error) {
 	if _, err := unix.Write(fd, data); err != nil {
 		return nil, err
 	}
-	return receive(fd, request.Flags&unix.NLM_F_DUMP != 0)
+	return receive(fd, request.Flags&unix.NLM_F_DUMP != 0, wanted)
 }
 
-func receive(fd int, dump bool) ([]Socket, error) {
+func receive(fd int, dump bool, wanted func(inode uint32) bool) ([]Socket, error) {
 	var sockets []Socket
 	// The kernel makes each part of a dump as large as the reader's buffer, but at least a page or 8 KiB.
 	buffer := make([]byte, 8<<10)
@@ -116,7 +119,10 @@ func receive(fd int, dump bool) ([]Socket, error) {
 			if message.Header.Type != unix.SOCK_DIAG_BY_FAMILY {
 				return sockets, endOfReply(message.Data)
 			}
-			sockets = append(sockets, parseReply(message.Data))
+			// A node may have thousands of sockets, and parsing each would cost more than listing them.
+			if len(message.Data) >= inodeOffset+4 && wanted(binary.NativeEndian.Uint32(message.Data[inodeOffset:])) {
+				sockets = append(sockets, parseReply(message.Data))
+			}
 		}
 		if !dump {
 			return sockets, nil
@@ -135,7 +141,7 @@ func endOfReply(data []byte) error {
 
 func parseReply(data []byte) Socket {
 	var reply diagReply
-	n, _ := binary.Decode(data, binary.NativeEndian, &reply) // a short reply leaves inode 0, which no process holds
+	n, _ := binary.Decode(data, binary.NativeEndian, &reply) // the caller has checked its length
 	socket := Socket{
 		Inode:  reply.Inode,
 		State:  TCPState(reply.State),
