@@ -92,7 +92,7 @@ func (b bench) idle() {
 	for i, who := range []string{"", "connected agent", "sidecar"} {
 		if i > 0 {
 			row("resident memory, "+who, mib(after[0].ResidentKiB), mib(max(before[i].ResidentKiB, after[i].ResidentKiB)), "", "16 MiB")
-			row("private memory, "+who, mib(after[0].PrivateKiB), mib(max(before[i].PrivateKiB, after[i].PrivateKiB)), "", "4.3 MiB")
+			row("private memory, "+who, mib(after[0].PrivateKiB), mib(max(before[i].PrivateKiB, after[i].PrivateKiB)), "", "4 MiB")
 			row("idle CPU a minute, "+who, cpu(0), cpu(i), "", "30 ms")
 		}
 	}

@@ -83,6 +83,9 @@ type Loop struct {
 	// finishBy ends the state finishing.
 	finishBy timer.Timer
 
+	// draft is where the record is put together. As a local variable it would be allocated at each event.
+	draft record.Record
+
 	beganAt  time.Time
 	buildURL string
 }
@@ -276,7 +279,8 @@ func (l *Loop) situation() policy.Situation {
 
 // record returns what this launcher tells the others.
 func (l *Loop) record() record.Record {
-	r := record.Record{
+	r := &l.draft
+	*r = record.Record{
 		Phase:     record.Running,
 		HasToken:  l.config.HasToken,
 		Container: l.config.Container,
@@ -287,9 +291,9 @@ func (l *Loop) record() record.Record {
 		Deletion:  l.poller.Status(),
 		PolledAt:  l.poller.PolledAt(),
 	}
-	l.usage.Describe(&r)
+	l.usage.Describe(r)
 	if l.role != nil {
-		l.role.describe(&r)
+		l.role.describe(r)
 	}
 	if l.shutdown != nil {
 		r.Phase = l.shutdown.Phase()
@@ -297,5 +301,5 @@ func (l *Loop) record() record.Record {
 		r.LastFailure = l.shutdown.Ending().LastFailure
 		r.Holding = l.shutdown.State() == shutdown.Holding
 	}
-	return r
+	return *r
 }

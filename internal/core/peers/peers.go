@@ -45,6 +45,8 @@ type Machine struct {
 
 	publish bool
 	own     record.Record
+	// previous is only for Update. As a local variable it would be allocated at each event.
+	previous record.Record
 
 	id    string
 	saved bool
@@ -86,18 +88,15 @@ func (m *Machine) Publish() {
 
 // Update sets this launcher's record. A change is written at once, unless it is only in the running figures.
 func (m *Machine) Update(own record.Record) {
-	if m.publish && !reflect.DeepEqual(withoutRunningFigures(own), withoutRunningFigures(m.own)) {
+	m.previous = m.own
+	m.own = own
+	// These change with nearly every sample, and can wait for the next reading.
+	m.previous.Usage.Memory = own.Usage.Memory
+	m.previous.Usage.CPUSeconds = own.Usage.CPUSeconds
+	m.previous.Usage.CPUThrottled = own.Usage.CPUThrottled
+	if m.publish && !reflect.DeepEqual(&m.own, &m.previous) {
 		m.Refresh()
 	}
-	m.own = own
-}
-
-// withoutRunningFigures leaves out what changes with nearly every sample. That can wait for the next reading.
-func withoutRunningFigures(r record.Record) record.Record {
-	r.Usage.Memory = 0
-	r.Usage.CPUSeconds = nil
-	r.Usage.CPUThrottled = nil
-	return r
 }
 
 // Refresh asks for a reading that begins after now.
