@@ -31,6 +31,8 @@ type launcher struct {
 	glitched bool
 	// looksKilled is set if it has exited while the volume hung, and so has left no last record.
 	looksKilled bool
+	// writingMessage is set while the termination message is being written.
+	writingMessage bool
 
 	entrypoint               bool
 	alive, signalled, killed bool
@@ -187,8 +189,11 @@ func (l *launcher) shutDown(e effect.Effect) {
 		l.violate(l.endedAt != never, "a second shutdown")
 		l.endedAt = l.now
 	case effect.WriteTerminationMessage:
+		l.writingMessage = true
+		l.after(0, func() { l.writingMessage = false })
 		l.sendAfter(0, event.TerminationMessageWritten{})
 	case effect.RunHooks:
+		l.violate(l.writingMessage, "the hooks began before the termination message was written")
 		l.hooksRuns++
 		l.violate(!l.entrypoint || l.hooksRuns > 1, "hooks that are not this launcher's to run")
 		l.end.Reason = e.Reason

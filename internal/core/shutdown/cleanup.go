@@ -84,9 +84,11 @@ func (m *Machine) beginCleanup(now time.Time) {
 	m.limit = timer.At(m.budget.Abandon())
 	m.cleanup.reading = m.Peers.Refresh()
 	m.cleanup.notShuttingDown = map[string]bool{}
+}
 
+func (m *Machine) beginHooks() {
 	m.cleanup.hooks = hooksDone
-	if plan.Hooks {
+	if m.plan().Hooks {
 		m.cleanup.hooks = hooksRunning
 		m.Out.Add(effect.RunHooks{
 			Reason:        cmp.Or(m.ending.Cause.Reason, requested),
@@ -98,6 +100,10 @@ func (m *Machine) beginCleanup(now time.Time) {
 
 func (m *Machine) stepCleanup(now time.Time) {
 	c := &m.cleanup
+	// A hook may read the termination message.
+	if c.hooks == hooksWaiting && !m.messageLimit.IsSet() {
+		m.beginHooks()
+	}
 	if c.removal == removalWaiting && m.Peers.Settled(c.reading) {
 		m.planRemoval()
 	}
