@@ -67,6 +67,8 @@ type Loop struct {
 	// signal is the first signal, or 0.
 	signal        cause.Signal
 	notEntrypoint bool
+	// wrapped is worked out once, because that searches a list of processes.
+	wrapped bool
 	// firstView is the reading that the state locating waits for.
 	firstView peers.Ticket
 	// interval is how old the view of the peers may get. It is chosen anew after each reading.
@@ -107,6 +109,7 @@ func New(now time.Time, config Config) *Loop {
 		config:    config,
 		out:       out,
 		state:     locating,
+		wrapped:   config.Position.Wrapped(),
 		interval:  peers.IdleInterval,
 		peers:     peers.New(now, out, config.Role, config.ID),
 		poster:    poster,
@@ -285,7 +288,7 @@ func (l *Loop) record() record.Record {
 		HasToken:  l.config.HasToken,
 		Container: l.config.Container,
 		Reports:   true,
-		Wrapped:   l.config.Position.Wrapped(),
+		Wrapped:   l.wrapped,
 		Incidents: l.incidents.Own(),
 		Draining:  l.drain.Active(),
 		Deletion:  l.poller.Status(),

@@ -86,7 +86,8 @@ func (m *Machine) Publish() {
 	m.Refresh()
 }
 
-// Update sets this launcher's record. A change is written at once, unless it is only in the running figures.
+// Update sets this launcher's record.
+// A change is written at once, unless it is only in the current memory use or the CPU figures.
 func (m *Machine) Update(own record.Record) {
 	m.previous = m.own
 	m.own = own

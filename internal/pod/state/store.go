@@ -53,7 +53,7 @@ func (s *Store) Read() ([]record.Peer, error) {
 	return s.readWithout("")
 }
 
-// readWithout is Read, but leaves the files of the launcher with an ID unopened.
+// readWithout is Read, but skips the files of the launcher that has this ID.
 func (s *Store) readWithout(id string) ([]record.Peer, error) {
 	dir, err := s.open(false)
 	if err != nil {

@@ -47,7 +47,7 @@ const infoAttribute = 2
 // inodeOffset is where an inet_diag_msg has its inode.
 const inodeOffset = 68
 
-// Connections lists those of some sockets, given by their inodes, that are established or connecting over TCP.
+// Connections lists the TCP sockets that have one of the given inodes, and are established or connecting.
 // Unlike TCP, it costs nothing for sockets in other states, of which a build may leave thousands.
 func Connections(inodes map[uint32]bool) ([]Socket, error) {
 	var all []Socket
@@ -82,7 +82,8 @@ func Lookup(local, remote netip.AddrPort) (Socket, bool) {
 	return found[0], true
 }
 
-// send returns the sockets that are wanted. It never waits, since the kernel fills in its reply during each write and read.
+// send returns the sockets that are wanted.
+// It never waits, since the kernel fills in its reply during each write and read.
 func (request diagRequest) send(wanted func(inode uint32) bool) ([]Socket, error) {
 	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, unix.NETLINK_SOCK_DIAG)
 	if err != nil {
