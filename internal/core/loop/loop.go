@@ -67,7 +67,8 @@ type Loop struct {
 	// signal is the first signal, or 0.
 	signal        cause.Signal
 	notEntrypoint bool
-	// wrapped is worked out once, because that searches a list of processes.
+	// wrapped is set if another process may be the container's main one.
+	// It is kept here because Position.Wrapped searches a list of processes, and the record needs it at each event.
 	wrapped bool
 	// firstView is the reading that the state locating waits for.
 	firstView peers.Ticket

@@ -45,7 +45,8 @@ type Machine struct {
 
 	publish bool
 	own     record.Record
-	// previous is only for Update. As a local variable it would be allocated at each event.
+	// previous is the record before the latest Update, which compares the two.
+	// As a local variable it would be allocated at each event.
 	previous record.Record
 
 	id    string
