@@ -168,11 +168,12 @@ func TestAContainerThatAlwaysRestartsStaysStopped(t *testing.T) {
 	ids := p.standInNodes(1)
 	log := p.follow("dind")
 	// The second container ignores SIGTERM. So the daemon lives on for long enough to restart the first.
+	// Docker's events go to the launcher's stderr, so that they keep their order with its log.
 	ids = append(ids, strings.Fields(p.exec("dind", `
 		docker run -d --network none --name web --restart=always --stop-signal SIGQUIT stand-in-node \
 			sh -c 'trap exit TERM QUIT; sleep 9999 & wait'
 		docker run -d --network none stand-in-node sleep 9999
-		docker events --since 0 --filter container=web --format 'web: {{.Action}}' >/proc/1/fd/1 2>&1 &`))...)
+		docker events --since 0 --filter container=web --format 'web: {{.Action}}' >/proc/1/fd/2 2>&1 &`))...)
 	check(t, log.Await("web: start"))
 
 	if left := p.forceAndCount(ids); left > 0 {
