@@ -1,6 +1,6 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-# The namespace of the agent pods, best one without the controller. This is the only line to change.
+# The namespace of the agent pods. This is the only line to change.
 namespace: jenkins-agents
 resources:
   - policy.yaml

@@ -9,12 +9,22 @@ metadata:
   name: jnlp-launcher-own-pod
 spec:
   failurePolicy: Fail
+  # Argo CD compares this with the stored policy, so it spells out what the API server would fill in.
   matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
       - apiGroups: [""]
         apiVersions: [v1]
         operations: [DELETE]
         resources: [pods]
+        scope: "*"
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [CREATE]
+        resources: [pods/eviction]
+        scope: "*"
   matchConditions:
     - name: holds-the-marker
       expression: >-
@@ -26,12 +36,23 @@ spec:
       expression: >-
         request.userInfo.username.startsWith('system:serviceaccount:') &&
         !['patch', 'deletecollection'].exists(verb, authorizer.group('').resource('pods').namespace(request.namespace).check(verb).allowed())
+  variables:
+    # Admission does not see the pod of an eviction. The API server checks the precondition against it.
+    - name: uid
+      expression: >-
+        request.operation == 'DELETE' ? oldObject.metadata.uid : object.?deleteOptions.?preconditions.?uid.orValue('')
+    - name: name
+      expression: >-
+        request.operation == 'DELETE' ? oldObject.metadata.name : request.name
   validations:
     - expression: >-
-        request.userInfo.?extra[?'authentication.kubernetes.io/pod-name'].orValue([]) == [oldObject.metadata.name] &&
-        request.userInfo.?extra[?'authentication.kubernetes.io/pod-uid'].orValue([]) == [oldObject.metadata.uid]
+        request.userInfo.?extra[?'authentication.kubernetes.io/pod-name'].orValue([]) == [variables.name]
       reason: Forbidden
       message: this service account may delete only the pod that its token is bound to
+    - expression: >-
+        request.userInfo.?extra[?'authentication.kubernetes.io/pod-uid'].orValue([]) == [variables.uid]
+      reason: Forbidden
+      message: this service account may delete only the pod that its token is bound to, and an eviction needs its UID as a precondition
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

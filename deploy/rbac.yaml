@@ -1,4 +1,4 @@
-# Never apply this without policy.yaml: alone, it lets any build delete every
+# Never apply this without policy.yaml: alone, it lets any build evict every
 # pod in the namespace.
 apiVersion: v1
 kind: ServiceAccount
@@ -11,8 +11,8 @@ metadata:
   name: jnlp-launcher
 rules:
   - apiGroups: [""]
-    resources: [pods]
-    verbs: [delete]
+    resources: [pods/eviction]
+    verbs: [create]
   - apiGroups: [""]
     resources: [events]
     verbs: [create]

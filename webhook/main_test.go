@@ -128,7 +128,7 @@ func TestTheWebhook(t *testing.T) {
 	injects := func(t *testing.T) {
 		t.Helper()
 		pod := w.admit(t, agentPod)
-		for _, want := range []string{"/shims/java", `"laterField":{"size":9007199254740993}`, `"laterList":[true]`} {
+		for _, want := range []string{"JENKINS_JAVA_BIN", `"laterField":{"size":9007199254740993}`, `"laterList":[true]`} {
 			if !strings.Contains(pod, want) {
 				t.Errorf("%s is not in %s", want, pod)
 			}

@@ -4,7 +4,7 @@
 # Where agent pods run. The namespaces must exist. Empty means the release's.
 agentNamespaces: []
 
-# What a failed pod may do: self-delete (post an Event and delete itself), events or none.
+# What a pod may do: self-delete (post Events and evict itself), delete (the same, by a deletion), events or none.
 permissions: self-delete
 
 # The service accounts that get those permissions, in each of the namespaces.
@@ -26,6 +26,8 @@ injection:
   percent: 100
   # How the binary gets into the pod: init-container or image-volume.
   delivery: init-container
+  # The architectures that the injector image is built for. A pod that selects another is left alone.
+  architectures: [amd64, arm64]
 
   # An image pattern matches under any registry and with any digest, and with any tag unless it names one.
   # In a pattern, * matches anything but a slash. Alone it matches every image.

@@ -8,6 +8,11 @@
 {{ .Release.Name }}.{{ .Release.Namespace }}
 {{- end }}
 
+{{/* "true" if the Role lets a pod evict or delete itself. */}}
+{{- define "jnlp-launcher.podsEndThemselves" -}}
+{{ if has .Values.permissions (list "self-delete" "delete") }}true{{ end }}
+{{- end }}
+
 {{/* A value as text. toString would turn a large number into 1e+06. */}}
 {{- define "jnlp-launcher.text" -}}
 {{ kindIs "string" . | ternary . (toJson .) }}

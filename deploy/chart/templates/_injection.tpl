@@ -48,6 +48,11 @@ webhook
 {{- end }}
 {{- end }}
 
+{{/* The architectures of the injector image, as a JSON list. */}}
+{{- define "jnlp-launcher.architectures" -}}
+{{ .Values.injection.architectures | default (list "amd64" "arm64") | toJson }}
+{{- end }}
+
 {{/* The hooks and the CA bundle, as a JSON object of paths and contents. */}}
 {{- define "jnlp-launcher.files" -}}
 {{- $files := dict }}

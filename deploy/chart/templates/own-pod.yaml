@@ -1,4 +1,4 @@
-{{/* Narrows the Role's "delete" to the caller's own pod, which RBAC cannot express. */}}
+{{/* Narrows the Role's evictions or deletions to the caller's own pod, which RBAC cannot express. */}}
 {{- define "jnlp-launcher.ownPod" }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -6,12 +6,22 @@ kind: ValidatingAdmissionPolicy
 metadata: {{ toJson . }}
 spec:
   failurePolicy: Fail
+  # Argo CD compares this with the stored policy, so it spells out what the API server would fill in.
   matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
       - apiGroups: [""]
         apiVersions: [v1]
         operations: [DELETE]
         resources: [pods]
+        scope: "*"
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [CREATE]
+        resources: [pods/eviction]
+        scope: "*"
   matchConditions:
     - name: holds-the-marker
       expression: >-
@@ -23,12 +33,23 @@ spec:
       expression: >-
         request.userInfo.username.startsWith('system:serviceaccount:') &&
         !['patch', 'deletecollection'].exists(verb, authorizer.group('').resource('pods').namespace(request.namespace).check(verb).allowed())
+  variables:
+    # Admission does not see the pod of an eviction. The API server checks the precondition against it.
+    - name: uid
+      expression: >-
+        request.operation == 'DELETE' ? oldObject.metadata.uid : object.?deleteOptions.?preconditions.?uid.orValue('')
+    - name: name
+      expression: >-
+        request.operation == 'DELETE' ? oldObject.metadata.name : request.name
   validations:
     - expression: >-
-        request.userInfo.?extra[?'authentication.kubernetes.io/pod-name'].orValue([]) == [oldObject.metadata.name] &&
-        request.userInfo.?extra[?'authentication.kubernetes.io/pod-uid'].orValue([]) == [oldObject.metadata.uid]
+        request.userInfo.?extra[?'authentication.kubernetes.io/pod-name'].orValue([]) == [variables.name]
       reason: Forbidden
       message: this service account may delete only the pod that its token is bound to
+    - expression: >-
+        request.userInfo.?extra[?'authentication.kubernetes.io/pod-uid'].orValue([]) == [variables.uid]
+      reason: Forbidden
+      message: this service account may delete only the pod that its token is bound to, and an eviction needs its UID as a precondition
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -38,9 +59,9 @@ spec:
   validationActions: [Deny]
 {{- end }}
 
-{{- if eq .Values.permissions "self-delete" }}
+{{- if include "jnlp-launcher.podsEndThemselves" . }}
 {{- if semverCompare "<1.30.0-0" .Capabilities.KubeVersion.Version }}
-{{- fail "permissions=self-delete needs the ValidatingAdmissionPolicy of Kubernetes 1.30; set permissions=events" }}
+{{- fail (printf "permissions=%s needs the ValidatingAdmissionPolicy of Kubernetes 1.30; set permissions=events" .Values.permissions) }}
 {{- end }}
 {{- $name := print (include "jnlp-launcher.clusterName" .) ".own-pod" }}
 {{- include "jnlp-launcher.ownPod" (dict "name" $name "annotations" (dict "argocd.argoproj.io/sync-wave" "-1")) }}
@@ -54,7 +75,7 @@ It renders the chart without a cluster, so that lookup finds nothing.
 */}}
 {{- if lookup "v1" "Namespace" "" "default" }}
 {{- range list (list "pre" "before-hook-creation") (list "post" "before-hook-creation,hook-succeeded") }}
-{{- $hook := dict "helm.sh/hook" (printf "%[1]s-install,%[1]s-upgrade,%[1]s-rollback" (first .)) "helm.sh/hook-delete-policy" (last .) }}
+{{- $hook := dict "helm.sh/hook" (printf "%[1]s-install,%[1]s-upgrade,%[1]s-rollback" (first .)) "helm.sh/hook-delete-policy" (last .) "helm.sh/hook-weight" "-9" }}
 {{- include "jnlp-launcher.ownPod" (dict "name" (print $name "-while-installing") "annotations" $hook) }}
 {{- end }}
 {{- end }}

@@ -25,13 +25,17 @@ metadata:
 rules:
   {{- if eq $.Values.permissions "self-delete" }}
   - apiGroups: [""]
+    resources: [pods/eviction]
+    verbs: [create]
+  {{- else if eq $.Values.permissions "delete" }}
+  - apiGroups: [""]
     resources: [pods]
     verbs: [delete]
   {{- end }}
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
-  {{- if eq $.Values.permissions "self-delete" }}
+  {{- if include "jnlp-launcher.podsEndThemselves" $ }}
   # The marker. It grants nothing, and puts its holders under the policy.
   - apiGroups: [jnlp-launcher]
     resources: [pods]
