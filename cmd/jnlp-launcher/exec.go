@@ -18,6 +18,21 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
+// A shell's exit codes for a command that it cannot start.
+const (
+	exitCannotRun = 126
+	exitNotFound  = 127
+)
+
+// agentEnviron returns the variables for an agent. JNLP_LAUNCHER among them tells its builds where the launcher is.
+func agentEnviron() []string {
+	self, err := os.Executable()
+	if _, isSet := os.LookupEnv("JNLP_LAUNCHER"); isSet || err != nil {
+		return os.Environ()
+	}
+	return append(os.Environ(), "JNLP_LAUNCHER="+self)
+}
+
 // execute replaces this process. If it cannot, it returns a shell's exit code for that.
 func execute(args, environ []string) int {
 	path, err := proc.LookPath(args[0])
@@ -42,9 +57,9 @@ func execute(args, environ []string) int {
 		_ = kube.WriteTerminationMessage(settings.TerminationLog, c) // the log has the same words
 	}
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EISDIR) {
-		return 126
+		return exitCannotRun
 	}
-	return 127
+	return exitNotFound
 }
 
 // askAgent runs the agent with -help or -version alone, since its usage text

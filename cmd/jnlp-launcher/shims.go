@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"slices"
 
@@ -15,7 +16,11 @@ import (
 type shim func(args []string, title commandLine) int
 
 func shims() map[string]shim {
-	return map[string]shim{"java": asJava, "cat": asCat, "sleep": asSleep, "tail": asTail}
+	all := map[string]shim{"java": asJava, "cat": asCat, "sleep": asSleep, "tail": asTail}
+	for _, name := range spec.JDKTools() {
+		all[name] = func(args []string, _ commandLine) int { return asJDKTool(name, args) }
+	}
+	return all
 }
 
 // asJava supervises the agent that an image's script starts. For anything else it is the real Java.
@@ -24,13 +29,25 @@ func asJava(args []string, title commandLine) int {
 	underLauncher := slices.ContainsFunc(proc.Ancestors(), proc.Process.IsLauncher)
 	if spec.RunsAgent(args, env) && !env.InBuild() && !underLauncher {
 		title.showAgent()
-		return launcher.Java(args, os.Environ())
+		return launcher.Java(args, agentEnviron())
 	}
 	java := spec.RealJava(env)
 	if _, err := java.Path(); err != nil {
 		return fail(explain.NoJava(java, err))
 	}
 	return execute(append(java.Program, args...), java.Environ(env).Pairs())
+}
+
+// asJDKTool is the real tool, for a script that looks for it beside $JENKINS_JAVA_BIN.
+func asJDKTool(name string, args []string) int {
+	env := config.ParseEnv(os.Environ())
+	java := spec.RealJava(env)
+	path, err := java.Tool(name, env)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "jnlp-launcher: cannot find %s beside %s or on PATH\n", name, java.Program[0])
+		return exitNotFound
+	}
+	return execute(append([]string{path}, args...), java.Environ(env).Pairs())
 }
 
 func asCat(args []string, title commandLine) int {

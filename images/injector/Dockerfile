@@ -4,11 +4,10 @@ ARG GO_IMAGE=golang:1.26.8
 FROM --platform=$BUILDPLATFORM $GO_IMAGE AS build
 ARG TARGETARCH VERSION COMMIT
 COPY . /src
-RUN GOARCH=$TARGETARCH make -C /src build
 # The image's root is what "install" writes, so that it can also be mounted as an image volume.
-# The binary may be for another architecture, so it cannot be run here.
-RUN mkdir -p /out/shims && cp /src/bin/jnlp-launcher /out && ln -s jnlp-launcher /out/jenkins-agent && \
-    for name in java cat sleep tail; do ln -s ../jnlp-launcher /out/shims/$name; done
+RUN make -C /src build && /src/bin/jnlp-launcher install /out
+# The image may be for another architecture. cp writes into the file, so the hard link to it holds.
+RUN GOARCH=$TARGETARCH make -C /src build && cp /src/bin/jnlp-launcher /out/jnlp-launcher
 
 FROM scratch
 COPY --from=build /out /

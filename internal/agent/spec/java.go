@@ -149,6 +149,21 @@ func (j Java) Environ(env config.Env) config.Env {
 	}
 	env = maps.Clone(env)
 	env["JENKINS_JAVA_BIN"] = strings.Join(j.Program, " ")
+	path, err := j.Path()
+	if err != nil {
+		return env
+	}
+	// What an entrypoint has made from the shim's path gets the value that it would have had without the shim.
+	if isShimDirectory(filepath.Join(env["JAVA_HOME"], "bin")) {
+		env["JAVA_HOME"] = j.Home()
+	}
+	dirs := filepath.SplitList(env["PATH"])
+	for i, dir := range dirs {
+		if isShimDirectory(dir) {
+			dirs[i] = filepath.Dir(path)
+			env["PATH"] = strings.Join(dirs, ":")
+		}
+	}
 	return env
 }
 

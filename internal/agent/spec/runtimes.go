@@ -39,9 +39,13 @@ func (j *Java) chooseProgram(env config.Env, throughShim bool) {
 
 	j.Program = []string{"java"}
 	j.ProgramSource = "PATH"
-	if home := env.Get("JAVA_HOME"); home != "" {
+	// An entrypoint may have made either variable from the shim's path.
+	if home := env.Get("JAVA_HOME"); home != "" && !isShim(filepath.Join(home, "bin", "java")) {
 		j.Program = []string{filepath.Join(home, "bin", "java")}
 		j.ProgramSource = "JAVA_HOME"
+	} else if isShim("java") {
+		next, _ := findReal("java", filepath.SplitList(env["PATH"])) // Path reports that there is none
+		j.Program = []string{cmp.Or(next, "java")}
 	}
 	// The shim's variable hides the image's own, which may have named a better Java than JAVA_HOME does.
 	j.replaceable = j.ThroughShim
@@ -79,16 +83,6 @@ func splitProgram(value string) []string {
 		return []string{value}
 	}
 	return strings.Fields(value)
-}
-
-// isShim reports whether a program is a launcher under the name java.
-func isShim(program string) bool {
-	path, err := proc.LookPath(program)
-	if err != nil {
-		return false
-	}
-	target, _ := filepath.EvalSymlinks(path) // the lookup has just followed the same links
-	return filepath.Base(target) == "jnlp-launcher"
 }
 
 // Newer returns the path of a Java that is newer than this one, and has at least a release.
