@@ -106,12 +106,17 @@ variables.sharing
 
 {{- define "jnlp-launcher.patch.variables" -}}
 {{ include "jnlp-launcher.patch.addVariable" (list "variables.injected" "JNLP_LAUNCHER" "variables.binary") }} +
+{{ include "jnlp-launcher.patch.addVariable" (list "variables.injected" "LAUNCHER_GRACE_PERIOD" "string(variables.gracePeriod)") }} +
+{{ include "jnlp-launcher.patch.addVariable" (list "variables.agents.filter(c, variables.sidecars != '')" "LAUNCHER_SIDECARS" "variables.sidecars") }} +
+variables.keepsPod.map(c, JSONPatch{op: 'add', path: variables.path[c.name] + '/env/-',
+  value: {'name': 'LAUNCHER_SELF_DELETE', 'value': 'never'}}) +
 {{- $fromFiles := include "jnlp-launcher.fileSettings" . | fromJson }}
 {{- range $name, $value := .Values.settings }}
 {{- $containers := "variables.injected" }}
 {{- if has $name (list "LAUNCHER_SELF_DELETE" "LAUNCHER_KIND_CLEANUP" "LAUNCHER_HOLD_ON_FAILURE") }}
 {{- /* Sidecars follow the agent in these, unless they have a value themselves. */}}
 {{- $containers = printf "variables.injected.filter(c, !('%s' in variables.env[variables.agent.name]))" $name }}
+{{- if eq $name "LAUNCHER_SELF_DELETE" }}{{ $containers = print $containers ".filter(c, !(c in variables.keepsPod))" }}{{ end }}
 {{- else if eq $name "LAUNCHER_JAVA_BIN" }}
 {{- $containers = "variables.agents.filter(c, !('JENKINS_JAVA_BIN' in variables.env[c.name]))" }}
 {{- else if hasKey $fromFiles $name }}
@@ -145,6 +150,5 @@ variables.injected
   .map(name, JSONPatch{op: 'add', path: '/spec/imagePullSecrets/-', value: {'name': name}}) +
 {{ end -}}
 (!variables.wantsLongerGracePeriod || size(variables.mayIgnoreSIGTERM) > 0 ? [] :
-  [JSONPatch{op: 'add', path: '/spec/terminationGracePeriodSeconds',
-    value: {{ .Values.injection.terminationGracePeriodSeconds | default 0 | int }}}])
+  [JSONPatch{op: 'add', path: '/spec/terminationGracePeriodSeconds', value: variables.gracePeriod}])
 {{- end }}

@@ -30,6 +30,11 @@
 - name: wantsLongerGracePeriod
   expression: |-
     object.spec.?terminationGracePeriodSeconds.orValue(30) < {{ .Values.injection.terminationGracePeriodSeconds | default 0 | int }}
+- name: gracePeriod
+  expression: |-
+    variables.wantsLongerGracePeriod && size(variables.mayIgnoreSIGTERM) == 0
+      ? {{ .Values.injection.terminationGracePeriodSeconds | default 0 | int }}
+      : object.spec.?terminationGracePeriodSeconds.orValue(30)
 
 - name: containersAnnotation
   expression: |-

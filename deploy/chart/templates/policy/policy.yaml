@@ -15,6 +15,7 @@ webhook/policy/testdata has a pod for each shape, before and after. "make policy
 failurePolicy: Ignore # a pod without the launcher is better than none
 reinvocationPolicy: Never
 matchConstraints:
+  matchPolicy: Equivalent # the default, which Argo CD would show as a difference
   resourceRules:
     {{- include "jnlp-launcher.rules" . | nindent 4 }}
   {{- include "jnlp-launcher.selectors" . | nindent 2 }}
@@ -26,6 +27,7 @@ variables:
   {{- include "jnlp-launcher.policy.shapes" . | nindent 2 }}
   {{- include "jnlp-launcher.policy.volumes" . | nindent 2 }}
   {{- include "jnlp-launcher.policy.status" . | nindent 2 }}
+  {{- include "jnlp-launcher.policy.facts" . | nindent 2 }}
 mutations:
   - patchType: JSONPatch
     jsonPatch:
