@@ -10,17 +10,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/jnlp-launcher/jnlp-launcher/test/cluster"
 	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
 )
 
 const (
-	// nodeVariable holds the work directory of a test process that runs on the node.
-	nodeVariable = "E2E_NODE"
 	// policiesVariable tells minicluster.sh whether to serve the MutatingAdmissionPolicy API.
 	policiesVariable = "MINICLUSTER_MUTATING_POLICIES"
 	// laterTests is the file that names the tests for the second cluster.
@@ -34,7 +32,7 @@ var (
 	namespace = fmt.Sprint("launcher-e2e-", os.Getpid())
 	// nodeImage is the archive of a real kind node's image. Without one the nodes are stand-ins.
 	nodeImage  = os.Getenv("NODE_IMAGE")
-	agentImage = cmp.Or(os.Getenv("E2E_IMAGE"), "localhost/agent:test")
+	agentImage = cmp.Or(os.Getenv("E2E_IMAGE"), cluster.AgentImage)
 )
 
 func TestMain(m *testing.M) {
@@ -58,7 +56,7 @@ func run(m *testing.M) (code int, err error) {
 	case os.Getenv("E2E_ARCHIVE") != "":
 		return 0, writeArchive(os.Getenv("E2E_ARCHIVE"))
 	case onNode():
-		err = loadImages()
+		err = cluster.Images{Webhook: true, Teams: teamImages}.Load()
 	case os.Getenv("E2E_KUBECONFIG") == "":
 		return runOnNewCluster()
 	case os.Getenv("E2E_IMAGE") == "":
@@ -80,10 +78,6 @@ func run(m *testing.M) (code int, err error) {
 	return m.Run(), nil
 }
 
-func onNode() bool {
-	return os.Getenv(nodeVariable) != ""
-}
-
 // needNode is for tests that build images or look at the node's cgroups.
 func needNode(tb testing.TB) {
 	tb.Helper()
@@ -92,30 +86,19 @@ func needNode(tb testing.TB) {
 	}
 }
 
-func minicluster(args ...string) *exec.Cmd {
-	return exec.Command(rig.Root("test/e2e/minicluster.sh"), args...)
-}
-
 // runOnNewCluster runs this program again, on the node of a cluster of its own.
 // If a test has asked for it, a second cluster follows that has no MutatingAdmissionPolicy API.
 func runOnNewCluster() (int, error) {
-	dir, err := os.MkdirTemp("", "e2e-")
+	dir, err := cluster.NewWorkDir()
 	if err != nil {
 		return 0, err
 	}
 	defer os.RemoveAll(dir)
-	err = errors.Join(
-		os.Chmod(dir, 0o755),
-		os.Setenv("MINICLUSTER_DIR", dir+"/cluster"),
-		os.Setenv("CNI_PATH", cmp.Or(os.Getenv("CNI_PATH"), "/usr/lib/cni")))
-	if err != nil {
-		return 0, err
-	}
 	// The node has no way out, so what needs a download is done here.
 	if err := errors.Join(rig.BuildRelease(lastRelease), rig.Run("go", "-C", rig.Root("webhook"), "mod", "download")); err != nil {
 		return 0, err
 	}
-	code, err := runOnNode(dir, os.Args[1:])
+	code, err := cluster.RunOnNode(dir, os.Args[1:])
 	tests, _ := os.ReadFile(filepath.Join(dir, laterTests)) // there is no file if no test has asked
 	if err != nil || len(tests) == 0 {
 		return code, err
@@ -123,23 +106,8 @@ func runOnNewCluster() (int, error) {
 	if err := os.Setenv(policiesVariable, "false"); err != nil {
 		return 0, err
 	}
-	secondCode, err := runOnNode(dir, append(os.Args[1:], "-test.run=^("+string(tests[1:])+")$", "-test.bench="))
+	secondCode, err := cluster.RunOnNode(dir, append(os.Args[1:], "-test.run=^("+string(tests[1:])+")$", "-test.bench="))
 	return max(code, secondCode), err
-}
-
-func runOnNode(dir string, args []string) (int, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _, _ = rig.Output(minicluster("down")) }()
-	if _, err := rig.Output(minicluster("up")); err != nil {
-		return 0, err
-	}
-	cmd := minicluster(append([]string{"run", "env", nodeVariable + "=" + dir, self}, args...)...)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-	_ = cmd.Run() // the exit code tells
-	return cmd.ProcessState.ExitCode(), nil
 }
 
 // needOldCluster puts a test off until the cluster without the MutatingAdmissionPolicy API runs.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jnlp-launcher/jnlp-launcher/test/cluster"
 	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
 )
 
@@ -26,6 +27,9 @@ const inPlaceOfKind = `
 // The output that the tutorial shows must be there too. In it, "..." stands for anything.
 func TestTheTutorial(t *testing.T) {
 	needNode(t)
+	if cluster.Quick() {
+		t.Skip("the tutorial compiles in Docker, which E2E_QUICK leaves out")
+	}
 	page, err := os.ReadFile(rig.Root("docs/tutorial/first-pod.md"))
 	check(t, err)
 	script, shown := inPlaceOfKind, ""

@@ -1,10 +1,7 @@
-//go:build e2e
-
-package e2e
+package cluster
 
 import (
 	"cmp"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,15 +10,18 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
 )
 
-// agentBase is laid out as the official image is, and also holds the controller.
-func agentBase(dir string) *rig.Rootfs {
+// JavaHome is where the agent images have their Java.
+const JavaHome = "/opt/java/openjdk"
+
+// AgentBase is laid out as the official image is, and also holds the controller.
+func AgentBase(dir string) *rig.Rootfs {
 	r := rig.NewRootfs(dir)
 	r.Copy(cmp.Or(os.Getenv("AGENT_SCRIPT"), rig.Root("test/nodes/jenkins-agent")), "/usr/local/bin/jenkins-agent")
 	if os.Getenv("AGENT_SCRIPT") != "" { // the real one is for bash
 		r.Program("bash", "/bin/bash")
 		r.Do(os.MkdirAll(dir+"/usr/bin", 0o755), os.Symlink("/bin/env", dir+"/usr/bin/env"))
 	}
-	r.Do(os.MkdirAll(dir+"/home/jenkins/agent", 0o755), os.Chmod(dir+"/home/jenkins", 0o700), os.MkdirAll(dir+javaHome+"/bin", 0o755))
+	r.Do(os.MkdirAll(dir+"/home/jenkins/agent", 0o755), os.Chmod(dir+"/home/jenkins", 0o700), os.MkdirAll(dir+JavaHome+"/bin", 0o755))
 	if os.Getuid() == 0 {
 		r.Do(rig.Run("chown", "-R", "1000:1000", dir+"/home/jenkins"))
 	} else {
@@ -29,33 +29,19 @@ func agentBase(dir string) *rig.Rootfs {
 	}
 	r.Copy(rig.Bin("standin"), "/usr/local/bin/standin")
 	if rig.AgentJar() == "" {
-		r.Do(os.Symlink("/usr/local/bin/standin", dir+javaHome+"/bin/java"), os.Symlink("standin", dir+"/usr/local/bin/controller"))
-		r.Write(javaHome+"/release", `JAVA_VERSION="21.0.1"`)
+		r.Do(os.Symlink("/usr/local/bin/standin", dir+JavaHome+"/bin/java"), os.Symlink("standin", dir+"/usr/local/bin/controller"))
+		r.Write(JavaHome+"/release", `JAVA_VERSION="21.0.1"`)
 		r.Copy(rig.Bin("agent.jar"), "/usr/share/jenkins/agent.jar")
 		return r
 	}
-	r.Do(os.RemoveAll(dir+javaHome), rig.LinkJava(os.Getenv("AGENT_JDK"), dir+javaHome))
-	r.Libraries(dir+javaHome+"/bin/java", dir+javaHome+"/lib/server/libjvm.so", dir+javaHome+"/lib/libzip.so")
+	r.Do(os.RemoveAll(dir+JavaHome), rig.LinkJava(os.Getenv("AGENT_JDK"), dir+JavaHome))
+	r.Libraries(dir+JavaHome+"/bin/java", dir+JavaHome+"/lib/server/libjvm.so", dir+JavaHome+"/lib/libzip.so")
 	r.Copy(rig.AgentJar(), "/usr/share/jenkins/agent.jar")
 	r.Copy(rig.Bin("classes"), "/opt/controller")
 	r.Copy(rig.Bin("identity.p12"), "/opt/controller/identity.p12")
 	r.Write("/usr/local/bin/controller", "#!/bin/sh\ncd /opt/controller\n"+
-		"(echo do=up; echo 'name=*'; sleep 9999d) | "+javaHome+"/bin/java -cp /usr/share/jenkins/agent.jar:. Controller identity.p12 0.0.0.0\n")
+		"(echo do=up; echo 'name=*'; sleep 9999d) | "+JavaHome+"/bin/java -cp /usr/share/jenkins/agent.jar:. Controller identity.p12 0.0.0.0\n")
 	return r
-}
-
-// writeArchive makes an agent image without Docker, for another cluster.
-func writeArchive(path string) error {
-	dir, err := os.MkdirTemp("", "image-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	r := agentBase(dir + "/root")
-	r.Copy(rig.Bin("jnlp-launcher"), "/usr/local/bin/jnlp-launcher")
-	r.Do(os.Symlink(javaHome+"/bin/java", r.Dir+"/usr/local/bin/java")) // this image has no JAVA_HOME
-	archive, err := minicluster("pack", agentImage, r.Dir, "jnlp-launcher").Output()
-	return errors.Join(r.Err, err, os.WriteFile(path, archive, 0o644))
 }
 
 // goBase has the toolchain that runs these tests.
@@ -72,12 +58,24 @@ func goBase(dir string) *rig.Rootfs {
 	return r
 }
 
+// prebuiltBase has no toolchain. Its make only copies binaries that were built on the node.
+func (i Images) prebuiltBase(dir string) *rig.Rootfs {
+	r := rig.NewRootfs(dir)
+	r.Copy(rig.Bin("jnlp-launcher"), "/built/jnlp-launcher")
+	if i.Webhook {
+		r.Do(rig.Run("env", "CGO_ENABLED=0", "go", "build", "-C", rig.Root("webhook"), "-trimpath", "-buildvcs=false",
+			"-ldflags=-s -w -X main.version=e2e -X main.commit=abc123", "-o", dir+"/built/jnlp-webhook", "."))
+	}
+	r.Write("/usr/local/bin/make", "#!/bin/sh\nmkdir -p /src/bin && cp /built/* /src/bin\n")
+	return r
+}
+
 func dindBase(dir string) *rig.Rootfs {
 	r := rig.NewRootfs(dir)
 	r.Docker("")
 	r.Program("kind", "/usr/local/bin/kind")
 	r.Copy(rig.Root("images/hooks"), "/example-hooks")
-	if nodeImage != "" { // kind's nodes find each other through Docker's DNS, which needs iptables
+	if os.Getenv("NODE_IMAGE") != "" { // kind's nodes find each other through Docker's DNS, which needs iptables
 		r.Do(os.Remove(dir + "/usr/local/bin/iptables"))
 		r.Program("iptables", "/usr/local/bin/iptables")
 		r.Program("docker-proxy", "/usr/local/bin/docker-proxy")
