@@ -27,7 +27,7 @@ func shims() map[string]shim {
 func asJava(args []string, title commandLine) int {
 	env := config.ParseEnv(os.Environ())
 	underLauncher := slices.ContainsFunc(proc.Ancestors(), proc.Process.IsLauncher)
-	if spec.RunsAgent(args, env) && !env.InBuild() && !underLauncher {
+	if spec.RunsAgent(args, env) && !proc.InBuild(env) && !underLauncher {
 		title.showAgent()
 		return launcher.Java(args, agentEnviron())
 	}
