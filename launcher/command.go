@@ -10,6 +10,7 @@ import (
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cleanup/kind"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/effect"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/cgroup"
@@ -59,6 +60,8 @@ func (s *services) nest() []string {
 	if !s.settings.NestCgroups {
 		return s.command
 	}
+	// This opens the node's cgroups, before nesting hides them.
+	cgroup.OpenNode()
 	runtime.LockOSThread()
 	nested, err := cgroup.Nest(s.command)
 	if err != nil {
@@ -70,4 +73,16 @@ func (s *services) nest() []string {
 
 func (s *services) pingDaemon(ctx context.Context) {
 	s.send(event.DaemonPinged{Up: kind.OwnDaemonIsUp(ctx, s.env)})
+}
+
+func (s *services) inspectDaemon(ctx context.Context) {
+	s.send(kind.InspectOwnDaemon(ctx, s.env))
+}
+
+func (s *services) listCgroups() {
+	s.send(event.CgroupsListed{Empty: cgroup.OpenNode().EmptyTrees()})
+}
+
+func (s *services) removeCgroups(ctx context.Context, e effect.RemoveCgroups) {
+	s.send(cgroup.OpenNode().Remove(ctx, e.Trees))
 }

@@ -96,8 +96,9 @@ type (
 		Names  []string
 		Labels map[string]string
 	}
-	info    struct{ Name string }
-	volumes struct {
+	info          struct{ Name, CgroupDriver string }
+	bridgeNetwork struct{ Options map[string]string }
+	volumes       struct {
 		Volumes []struct {
 			Name   string
 			Labels map[string]string
@@ -105,7 +106,7 @@ type (
 	}
 )
 
-func get[Answer []node | info | volumes](ctx context.Context, e *engine, path string) (Answer, error) {
+func get[Answer []node | info | bridgeNetwork | volumes](ctx context.Context, e *engine, path string) (Answer, error) {
 	var answer Answer
 	body, err := e.call(ctx, http.MethodGet, path)
 	if err == nil && json.Unmarshal(body, &answer) != nil {

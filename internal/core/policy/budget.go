@@ -25,6 +25,8 @@ const exitMargin = time.Second
 type Budget struct {
 	Start time.Time
 	Total time.Duration
+	// Overtime is what the launcher's own limit allows beyond Total, if the kubelet's SIGKILL may come later.
+	Overtime time.Duration
 }
 
 // NewBudget starts a shutdown. podDeadline is when the kubelet sends SIGKILL, if that is known.
@@ -33,15 +35,33 @@ func NewBudget(now time.Time, timeout time.Duration, podDeadline timer.Timer) Bu
 		return Budget{Start: now, Total: timeout}
 	}
 	left := podDeadline.Time().Sub(now)
-	switch {
-	case left <= 0:
-		// The launcher still runs, so the kubelet is late. It may do so at any moment.
-		left = LeastGrace
-	case left > LeastGrace:
-		// With less time than that, the cleanup needs the margin more than the log does.
-		left = max(left-exitMargin, LeastGrace)
+	if left > LeastGrace {
+		// The cleanup needs its LeastGrace more than the log needs the margin.
+		return Budget{Start: now, Total: min(timeout, max(left-exitMargin, LeastGrace))}
 	}
-	return Budget{Start: now, Total: min(timeout, left)}
+	if left <= 0 {
+		// The launcher still runs, so the kubelet is late. It may kill at any moment.
+		left = LeastGrace
+	}
+	// Some kubelets, such as that of 1.30.3, give a forced deletion the pod's whole grace period.
+	total := min(timeout, left)
+	return Budget{Start: now, Total: total, Overtime: timeout - total}
+}
+
+// WithOvertime returns the budget for a removal. Giving one up would leak cgroups, and SIGKILL does no worse.
+func (b Budget) WithOvertime() Budget {
+	return Budget{Start: b.Start, Total: b.Total + b.Overtime}
+}
+
+// Renewed returns the budget for the steps after the cleanup.
+// A launcher that has outlived its plan has a kubelet that gives more, so those steps get another LeastGrace.
+func (b Budget) Renewed(now time.Time) Budget {
+	if !now.After(b.Kill()) {
+		return b
+	}
+	longest := b.Total + b.Overtime
+	total := min(now.Sub(b.Start)+LeastGrace, longest)
+	return Budget{Start: b.Start, Total: total, Overtime: longest - total}
 }
 
 // PeersStart is when a launcher that is still working counts as not shutting down.

@@ -37,6 +37,7 @@ const (
 	PidsLimit            IncidentKind = "PidsLimit"
 	DiskFull             IncidentKind = "DiskFull"
 	WorkspaceNotWritable IncidentKind = "WorkspaceNotWritable"
+	MTUMismatch          IncidentKind = "MTUMismatch"
 )
 
 // Incident is something that may have harmed a build.

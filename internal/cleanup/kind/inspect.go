@@ -1,0 +1,66 @@
+package kind
+
+import (
+	"context"
+	"net"
+	"strconv"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/network"
+)
+
+// InspectOwnDaemon describes a daemon that this process has started.
+func InspectOwnDaemon(ctx context.Context, env config.Env) event.DaemonInspected {
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	for _, at := range ownEndpoints(ctx, env) {
+		if daemon := at.inspect(ctx); daemon.Known {
+			return daemon
+		}
+	}
+	return event.DaemonInspected{}
+}
+
+// MismatchedMTU finds a daemon that removal would use, and whose MTU is too large for the pod's network.
+func MismatchedMTU(ctx context.Context, env config.Env) (mtu event.MTU, found bool) {
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	all, _ := endpoints(env, nil) // the check of the daemon tells of a bad address
+	for _, at := range all {
+		if mtu := at.inspect(ctx).MTU; mtu.Mismatched() {
+			return mtu, true
+		}
+	}
+	return event.MTU{}, false
+}
+
+func (e endpoint) inspect(ctx context.Context) event.DaemonInspected {
+	engine := newEngine(e)
+	defer engine.transport.CloseIdleConnections()
+	daemon, err := get[info](ctx, engine, "/info")
+	if err != nil {
+		return event.DaemonInspected{}
+	}
+	mtu, err := engine.mtu(ctx)
+	return event.DaemonInspected{Known: err == nil, MakesCgroups: daemon.CgroupDriver == "cgroupfs", MTU: mtu}
+}
+
+// mtu asks the daemon, because a bridge without containers may show 1500 whatever --mtu says.
+func (e *engine) mtu(ctx context.Context) (event.MTU, error) {
+	bridge, err := get[bridgeNetwork](ctx, e, "/networks/bridge")
+	if ctx.Err() != nil {
+		return event.MTU{}, ctx.Err()
+	}
+	// A daemon may have no bridge. That of a rootless or a remote one is not in the pod's network.
+	if err != nil || !hasInterface(bridge.Options["com.docker.network.bridge.name"]) {
+		return event.MTU{}, nil //nolint:nilerr // there is nothing to compare
+	}
+	size, _ := strconv.Atoi(bridge.Options["com.docker.network.driver.mtu"]) // 0 is not known
+	return event.MTU{Bridge: size, Pod: network.DefaultRouteMTU()}, nil
+}
+
+func hasInterface(name string) bool {
+	_, err := net.InterfaceByName(name)
+	return err == nil
+}
