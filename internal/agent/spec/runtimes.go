@@ -26,6 +26,10 @@ const (
 func (j *Java) chooseProgram(env config.Env, throughShim bool) {
 	named := env.Get("JENKINS_JAVA_BIN")
 	j.ThroughShim = throughShim || isShim(named)
+	// Injection saves the pod's own value here. If there was none, the kubelet leaves the reference as it is.
+	if saved := env.Get("JNLP_JAVA_BIN"); isShim(named) && saved != "" && saved != "$(JENKINS_JAVA_BIN)" {
+		named = saved
+	}
 	if own := env.Get("LAUNCHER_JAVA_BIN"); own != "" && !isShim(own) {
 		j.Program = splitProgram(own)
 		j.ProgramSource = "LAUNCHER_JAVA_BIN"
