@@ -27,17 +27,18 @@ const (
 func (s *services) loopConfig() loop.Config {
 	settings := &s.settings
 	c := loop.Config{
-		Role:         s.role,
-		ID:           s.member.ID(),
-		Position:     s.position,
-		Container:    s.container,
-		PodName:      s.pod.Name,
-		PodNamespace: s.pod.Namespace,
-		BuildURL:     settings.BuildURL,
-		HasToken:     s.clientErr == nil,
-		HasStateDir:  settings.StateDir != "",
-		PodOwnsState: s.podUID != "",
-		Invalid:      cause.Invalid(s.problems...),
+		Role:          s.role,
+		ID:            s.member.ID(),
+		Position:      s.position,
+		Container:     s.container,
+		PodName:       s.pod.Name,
+		PodNamespace:  s.pod.Namespace,
+		LikelyPodName: s.likelyPodName(),
+		BuildURL:      settings.BuildURL,
+		HasToken:      s.clientErr == nil,
+		HasStateDir:   settings.StateDir != "",
+		PodOwnsState:  s.podUID != "",
+		Invalid:       cause.Invalid(s.problems...),
 		Effective: policy.Choices{
 			SelfDelete:  settings.SelfDelete,
 			KindCleanup: settings.KindCleanup,
@@ -52,7 +53,19 @@ func (s *services) loopConfig() loop.Config {
 	if settings.Given("LAUNCHER_KIND_CLEANUP") {
 		c.Explicit.KindCleanup = settings.KindCleanup
 	}
+	if settings.Given("LAUNCHER_GRACE_PERIOD") {
+		c.GracePeriod = new(time.Duration(settings.GracePeriod))
+	}
 	return c
+}
+
+// likelyPodName is good enough to tell that Jenkins has made a pod. No request names a pod by it.
+func (s *services) likelyPodName() string {
+	if s.pod.Name != "" || s.env.Get("KUBERNETES_SERVICE_HOST") == "" {
+		return s.pod.Name
+	}
+	hostname, _ := os.Hostname() // without one, nothing is known
+	return hostname
 }
 
 func (r *runner) agentConfig() loop.AgentConfig {
@@ -60,6 +73,7 @@ func (r *runner) agentConfig() loop.AgentConfig {
 	limits := supervise.Limits{
 		Connect:     time.Duration(settings.ConnectTimeout),
 		Outage:      time.Duration(settings.OutageTimeout),
+		Replace:     time.Duration(settings.ReplaceTimeout),
 		MaxRestarts: int(settings.MaxRestarts),
 		FetchJar:    bool(settings.FetchJar),
 	}
@@ -69,6 +83,7 @@ func (r *runner) agentConfig() loop.AgentConfig {
 	}
 	return loop.AgentConfig{
 		Name:         r.agent.Name.Value,
+		Sidecars:     settings.Sidecars,
 		Limits:       limits,
 		StartTimeout: time.Duration(settings.StartTimeout),
 		DrainTimeout: time.Duration(settings.DrainTimeout),

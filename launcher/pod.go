@@ -50,16 +50,34 @@ func (s *services) readPod() {
 
 func (s *services) deletePod(e effect.DeletePod) {
 	err := s.request(func(ctx context.Context, client *kube.Client) error {
-		return client.Delete(ctx, e.Pod)
+		return client.Delete(ctx, e.UID, e.Grace)
 	})
 	s.send(event.PodDeleted{Err: err})
 }
 
 func (s *services) postEvent(e effect.PostEvent) {
 	err := s.request(func(ctx context.Context, client *kube.Client) error {
-		return client.Report(ctx, e.ID, s.log.Redact(e.Cause))
+		return client.Report(ctx, e.ID, s.log.Redact(e.Cause), s.log.Clean(e.BuildURL))
 	})
 	s.send(event.Posted{ID: e.ID, Err: err})
+}
+
+func (s *services) postNamedEvent(e effect.PostNamedEvent) {
+	err := s.request(func(ctx context.Context, client *kube.Client) error {
+		return client.Note(ctx, e.Name, e.Reason, e.Message, s.log.Clean(s.settings.BuildURL))
+	})
+	if err.Failed() {
+		s.log.Debug().Msgf("cannot post the Event %s: %s", e.Name, err.Message)
+	}
+}
+
+func (s *services) findEvent(e effect.FindEvent) {
+	var found event.EventFound
+	found.Err = s.request(func(ctx context.Context, client *kube.Client) (err error) {
+		found.Exists, err = client.HasEvent(ctx, e.Name)
+		return err
+	})
+	s.send(found)
 }
 
 func (s *services) writeTerminationMessage(e effect.WriteTerminationMessage) {

@@ -201,6 +201,8 @@ func (r *runner) do(e effect.Effect) {
 		go r.flushLog(r.jvm)
 	case effect.ReadSockets:
 		go r.readSockets(r.jvm, e)
+	case effect.ReadCPUWait:
+		go r.readCPUWait()
 
 	case effect.StartCommand:
 		go r.runCommand()
@@ -222,6 +224,10 @@ func (r *runner) do(e effect.Effect) {
 		go r.deletePod(e)
 	case effect.PostEvent:
 		go r.postEvent(e)
+	case effect.PostNamedEvent:
+		go r.postNamedEvent(e)
+	case effect.FindEvent:
+		go r.findEvent(e)
 
 	case effect.CancelWork:
 		r.cancelWork()

@@ -3,7 +3,10 @@ package preflight
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/base64"
+	"errors"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -84,6 +87,8 @@ func (p prober) page(ctx context.Context, r request) (dns, page Check, header ht
 	answer, err := p.get(ctx, r)
 	var c cause.Cause
 	switch {
+	case err != nil && answer.Location == nil && p.speaksTLS(ctx, r, err):
+		c = explain.WrongScheme(r.target)
 	case err != nil && answer.Location == nil:
 		c, outcome := p.failure(ctx, r.target, err)
 		return dns, Check{Name: checkDiscovery, Outcome: outcome, Cause: c, Took: time.Since(began)}, nil
@@ -99,6 +104,23 @@ func (p prober) page(ctx context.Context, r request) (dns, page Check, header ht
 		c = p.checkHeaders(r.target, answer)
 	}
 	return dns, result(checkDiscovery, began, r.target.URL.String()+r.page+" answers 200", c), answer.header
+}
+
+// speaksTLS tries a handshake with a port that has accepted a plain request and then dropped it, as many TLS servers do.
+func (p prober) speaksTLS(ctx context.Context, r request, dropped error) bool {
+	failed, isNetwork := errors.AsType[*net.OpError](dropped)
+	if r.target.URL.Scheme != "http" || !r.target.Proxy.Direct() || isNetwork && failed.Op == "dial" {
+		return false
+	}
+	conn, err := r.hop.dial(ctx)
+	if err != nil {
+		return false
+	}
+	defer conn.Close()
+	err = tls.Client(conn, &tls.Config{ServerName: r.target.Host}).HandshakeContext(ctx)
+	_, hasCertificate := errors.AsType[*tls.CertificateVerificationError](err)
+	alert, isNetwork := errors.AsType[*net.OpError](err)
+	return err == nil || hasCertificate || isNetwork && alert.Op == "remote error"
 }
 
 // isAgentPort asks for the one page that the agent port has.

@@ -111,7 +111,7 @@ func runInstall(args []string, _ config.Env) int {
 	if len(args) != 1 || args[0] == "" || args[0][0] == '-' {
 		return misuse("install takes one directory")
 	}
-	return printResult(install.Into(args[0]), "installed jnlp-launcher and jenkins-agent in "+args[0])
+	return printResult(install.Into(args[0]), "installed jnlp-launcher and its links in "+args[0])
 }
 
 func runWarm(_ []string, env config.Env) int {

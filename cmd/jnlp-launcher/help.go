@@ -31,7 +31,7 @@ The stock script's variables:
   JENKINS_JAVA_OPTS or JAVA_OPTS
 JENKINS_SECRET_FILE holds the secret, if nothing else gives it.
 
-Settings (a duration is 90, 30s, 5m or 1d; 0 turns one of the first four limits off):
+Settings (a duration is 90, 30s, 5m or 1d; 0 turns one of the first five limits off):
 `
 
 func help([]string, config.Env) int {

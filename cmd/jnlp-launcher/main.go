@@ -31,7 +31,7 @@ func run(args []string, title commandLine) int {
 	env := config.ParseEnv(os.Environ())
 	if len(args) == 0 {
 		title.showAgent()
-		return launcher.Agent(nil, os.Environ())
+		return launcher.Agent(nil, agentEnviron())
 	}
 	name, rest := args[0], args[1:]
 	if command, ok := commands()[name]; ok {
@@ -55,7 +55,7 @@ func run(args []string, title commandLine) int {
 		return execute([]string{name}, os.Environ())
 	}
 	title.showAgent()
-	return launcher.Agent(args, os.Environ())
+	return launcher.Agent(args, agentEnviron())
 }
 
 // misuse is for a command line that is wrong. It runs no shutdown: a typing

@@ -30,6 +30,7 @@ const (
 	AgentCrashed          Reason = "AgentCrashed"
 	DependencyNotReady    Reason = "DependencyNotReady"
 	StartHookFailed       Reason = "StartHookFailed"
+	ContainerNotStarted   Reason = "ContainerNotStarted"
 )
 
 // Reasons lists every reason.
@@ -38,6 +39,7 @@ func Reasons() []Reason {
 		Finished, Terminated, InvalidConfig, WorkDirUnusable, IncompatibleAgent, UnknownAgent, BadSecret,
 		HostNotFound, Unreachable, ControllerUnavailable, ListenerNotFound, UnexpectedResponse,
 		UntrustedCertificate, WebSocketBlocked, AlreadyConnected, AgentCrashed, DependencyNotReady, StartHookFailed,
+		ContainerNotStarted,
 	}
 }
 
@@ -64,6 +66,10 @@ type Cause struct {
 	Status int `json:"status,omitempty"`
 	// Outage means that the controller itself is down, which stops the connect clock.
 	Outage bool `json:"-"`
+	// Transient means that no working server has said no. The way to it is broken, or slow.
+	Transient bool `json:"-"`
+	// WrongProtocol means that a server answers in another protocol. Java may take that for an outage.
+	WrongProtocol bool `json:"-"`
 	// Remedy is what the launcher itself could do about the failure.
 	Remedy Remedy `json:"-"`
 }
@@ -92,6 +98,11 @@ func (c Cause) Refused() bool {
 // which proves that the way there works.
 func (c Cause) FromJenkins() bool {
 	return c.Refused() || c.Reason == AlreadyConnected
+}
+
+// MayPass reports whether a later attempt, or another pod, may connect with no change of any setting.
+func (c Cause) MayPass() bool {
+	return c.Outage || c.Transient
 }
 
 // Permanent reports whether waiting cannot cure c.

@@ -38,6 +38,7 @@ const (
 type Settings struct {
 	ConnectTimeout   Limit  `env:"CONNECT_TIMEOUT" envDefault:"60s" help:"limit for the first connection; time in which the controller is down does not count"`
 	OutageTimeout    Limit  `env:"OUTAGE_TIMEOUT" envDefault:"15m" help:"limit for the controller being down before the first connection"`
+	ReplaceTimeout   Limit  `env:"REPLACE_TIMEOUT" envDefault:"5m" help:"how long a build's pods are replaced for a fault that may pass; 0 replaces none"`
 	ReconnectTimeout Limit  `env:"RECONNECT_TIMEOUT" shown:"-noReconnectAfter, else none" help:"limit for getting a lost connection back"`
 	RefusalTimeout   Limit  `env:"REFUSAL_TIMEOUT" shown:"30s; 5m once it has connected" help:"how long Jenkins must keep refusing the name or secret"`
 	BackoffInitial   Period `env:"BACKOFF_INITIAL" envDefault:"100ms" help:"first pause between attempts; it doubles, with jitter"`
@@ -52,6 +53,8 @@ type Settings struct {
 	StartTimeout  Limit        `env:"START_TIMEOUT" envDefault:"60s" help:"limit for the waits and the start hooks together; 0 is none"`
 	FetchJar      Switch       `env:"FETCH_JAR" envDefault:"false" help:"use the controller's agent.jar if the image's is missing or too old"`
 	DrainTimeout  Limit        `env:"DRAIN_TIMEOUT" envDefault:"0" help:"after SIGTERM, how long a connected agent may go on with its build"`
+	GracePeriod   Limit        `env:"GRACE_PERIOD" help:"the pod's terminationGracePeriodSeconds, which a drain and the shutdown keep to"`
+	Sidecars      Names        `env:"SIDECARS" help:"the pod's other containers whose command is the launcher, comma-separated"`
 
 	HooksDir        string `env:"HOOKS_DIR" envDefault:"/etc/jnlp-launcher/cleanup.d" help:"directories of cleanup hooks, colon-separated"`
 	CleanupCommand  string `env:"CLEANUP_COMMAND" help:"one more hook, inline, run last by sh -c"`
@@ -62,7 +65,7 @@ type Settings struct {
 	KindClusters Globs               `env:"KIND_CLUSTERS" help:"names or globs, comma-separated: remove exactly these clusters, whoever owns the daemon"`
 	NestCgroups  Switch              `env:"NEST_CGROUPS" envDefault:"false" help:"sidecar: keep the cgroups of dockerd's containers below this container's"`
 
-	SelfDelete        setting.SelfDelete `env:"SELF_DELETE" envDefault:"auto" help:"delete the pod after a failure: auto (if restartPolicy is Never and no controller owns it), always or never"`
+	SelfDelete        setting.SelfDelete `env:"SELF_DELETE" envDefault:"auto" help:"delete the pod after a failure: auto (if nothing would bring its agent back), always or never"`
 	DeleteDelay       Limit              `env:"DELETE_DELAY" envDefault:"15s" help:"sidecar: time left to Jenkins to read the logs and delete a failed pod itself"`
 	HoldOnFailure     Limit              `env:"HOLD_ON_FAILURE" envDefault:"0" help:"after a failure, wait this long before any cleanup, so that someone can look inside"`
 	ServiceAccountDir string             `env:"SERVICE_ACCOUNT_DIR" envDefault:"/var/run/secrets/kubernetes.io/serviceaccount" help:"holds token, ca.crt and namespace"`
@@ -71,7 +74,7 @@ type Settings struct {
 
 	LogFormat LogFormat `env:"LOG_FORMAT" envDefault:"text" help:"text or json"`
 	LogLevel  LogLevel  `env:"LOG_LEVEL" envDefault:"info" help:"trace, debug, info, warn, error, fatal, panic or disabled"`
-	BuildURL  string    `env:"BUILD_URL" shown:"the pod's buildUrl annotation" help:"the build's address, for the summary"`
+	BuildURL  string    `env:"BUILD_URL" shown:"the pod's buildUrl annotation" help:"the build's address, for the summary and the Events"`
 
 	given map[string]string
 }

@@ -120,6 +120,15 @@ func (s *Switch) UnmarshalText(value []byte) error {
 	return err
 }
 
+// Names is a comma-separated list.
+type Names []string
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (n *Names) UnmarshalText(value []byte) error {
+	*n = list(string(value), ", ")
+	return nil
+}
+
 // Globs is a comma-separated list of names or patterns.
 type Globs []string
 

@@ -112,7 +112,14 @@ func because(reason cause.Reason, message, hint string) cause.Cause {
 	return cause.Cause{Reason: reason, Message: message, Hint: cause.NameCloudFields(hint)}
 }
 
-func outage(c cause.Cause, down bool) cause.Cause {
+// mayPass marks a fault of the way to a server. down says whether that server is the controller itself.
+func mayPass(c cause.Cause, down bool) cause.Cause {
+	c.Transient = true
 	c.Outage = down
+	return c
+}
+
+func wrongProtocol(c cause.Cause) cause.Cause {
+	c.WrongProtocol = true
 	return c
 }

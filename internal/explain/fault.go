@@ -69,12 +69,14 @@ func Fault(agent *spec.Agent, f agentlog.Fault) cause.Cause {
 	case agentlog.ProxyRefused:
 		return ProxyRefused(t, f.Code, f.Quote)
 	case agentlog.Unresolved:
-		return HostNotFound(t, "")
+		// Java does not tell a name that does not exist from a DNS that is silent. Only preflight does.
+		return mayPass(HostNotFound(t, ""), false)
 	case agentlog.Handshake:
-		return WebSocketBlocked(t, "the agent logs no cause")
+		return mayPass(WebSocketBlocked(t, "the agent logs no cause"), false)
 	case agentlog.Unexplained, agentlog.ConnectionFailed: // no fault of the network's, so no outage
-		return because(cause.Unreachable, fmt.Sprintf("Java cannot connect to %s: %s", t, cmp.Or(text.Excerpt(f.RootCause), words, "the agent logs no cause")),
-			"Java's stack trace in the log has the details; check its options in JAVA_OPTS, or "+t.fix())
+		trouble := cmp.Or(text.Excerpt(f.RootCause), words, "the agent logs no cause")
+		hint := "Java's stack trace in the log has the details; check its options in JAVA_OPTS, or " + t.fix()
+		return mayPass(because(cause.Unreachable, fmt.Sprintf("Java cannot connect to %s: %s", t, trouble), hint), false)
 	case agentlog.Silent, agentlog.Closed:
 		if f.AtPort {
 			return NoAnswer(t, f.Kind == agentlog.Closed)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
@@ -52,8 +53,11 @@ func Status(t Target, a Answer) cause.Cause {
 	message := a.describe(t)
 	switch {
 	case a.Code >= 500:
-		return outage(because(cause.ControllerUnavailable, message,
+		return mayPass(because(cause.ControllerUnavailable, message,
 			"the controller is starting, or what is in front of it cannot reach it; see its log"+t.bypass()), true)
+	case a.Code == http.StatusTooManyRequests || a.Code == http.StatusRequestTimeout:
+		hint := "what is in front of Jenkins is overloaded, or limits the rate of requests" + t.bypass()
+		return mayPass(because(cause.UnexpectedResponse, message, hint), false)
 	case a.Code == http.StatusProxyAuthRequired:
 		return because(cause.UnexpectedResponse, message, "give the proxy's USER:PASSWORD as -proxyCredentials in REMOTING_OPTS"+t.bypass())
 	case a.Location != nil && a.Location.Scheme != t.URL.Scheme && strings.HasSuffix(a.Location.Path, a.Page):
@@ -130,9 +134,15 @@ func BadSecret(agent *spec.Agent) cause.Cause {
 
 // AlreadyConnected is for a name that is in use.
 func AlreadyConnected(agent *spec.Agent) cause.Cause {
-	return because(cause.AlreadyConnected, fmt.Sprintf("Jenkins still holds a connection of the agent %q", agent.Name.Value),
+	c := because(cause.AlreadyConnected, fmt.Sprintf("Jenkins still holds a connection of the agent %q", agent.Name.Value),
 		fmt.Sprintf("if another pod has the same %s, stop it; after a cut, Jenkins needs up to 9 minutes to drop the old connection, "+
 			"so raise the idle timeout of the load balancer or ingress in between", agent.Name.Source))
+	return mayPass(c, false)
+}
+
+// notFromJenkins are answers to wsagents/ that only something in front of Jenkins gives.
+var notFromJenkins = []int{
+	http.StatusUnauthorized, http.StatusProxyAuthRequired, http.StatusRequestTimeout, http.StatusTooManyRequests,
 }
 
 // WebSocketAnswer is for what wsagents/ says to the agent's headers without an upgrade.
@@ -154,7 +164,7 @@ func WebSocketAnswer(agent *spec.Agent, t Target, a Answer, body string, secretW
 	case a.Code == http.StatusNotFound:
 		return because(cause.WebSocketBlocked, a.describe(t),
 			"route /wsagents/ to Jenkins, which must be 2.217 or newer and run on its own Jetty; or unset JENKINS_WEB_SOCKET")
-	case a.Code >= 500 || a.Code/100 == 3 || a.Code == http.StatusUnauthorized || a.Code == http.StatusProxyAuthRequired:
+	case a.Code >= 500 || a.Code/100 == 3 || slices.Contains(notFromJenkins, a.Code):
 		return Status(t, a)
 	}
 	return WebSocketBlocked(t, fmt.Sprintf("without an upgrade it answers %d", a.Code))

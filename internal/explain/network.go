@@ -21,8 +21,9 @@ func HostNotFound(t Target, trouble string) cause.Cause {
 	}
 	message := fmt.Sprintf("cannot resolve %q (%s)", text.Excerpt(host), source)
 	if trouble != "" {
-		return because(cause.HostNotFound, message+": "+trouble,
-			"DNS itself does not answer; check the cluster's DNS, the pod's dnsPolicy, and that its network policy allows port 53")
+		hint = "DNS itself does not answer; check the cluster's DNS, the pod's dnsPolicy, " +
+			"and that its network policy allows port 53"
+		return mayPass(because(cause.HostNotFound, message+": "+trouble, hint), false)
 	}
 	return because(cause.HostNotFound, message, hint+searchAdvice(host, searchDomains()))
 }
@@ -77,7 +78,7 @@ func Unreachable(t Target, trouble, ignored string) cause.Cause {
 	case t.Kind == Advertised:
 		hint = "the URL answers, but its host does not serve the agent port; " + t.fix() + ", or set JENKINS_WEB_SOCKET=true"
 	}
-	return outage(because(cause.Unreachable, fmt.Sprintf("cannot connect to %s: %s", t, trouble), hint), t.controller())
+	return mayPass(because(cause.Unreachable, fmt.Sprintf("cannot connect to %s: %s", t, trouble), hint), t.controller())
 }
 
 // ProxyRefused is for a proxy that answers CONNECT with an error.
@@ -88,7 +89,11 @@ func ProxyRefused(t Target, code int, answer string) cause.Cause {
 			"Java sends them with every CONNECT only if JAVA_OPTS has -Djdk.http.auth.tunneling.disabledSchemes=" + t.bypass()
 	}
 	message := fmt.Sprintf("cannot connect to %s: the proxy answered %q", t, text.Excerpt(answer))
-	return outage(because(cause.Unreachable, message, hint), t.controller() && code >= 500)
+	c := because(cause.Unreachable, message, hint)
+	if code < 500 {
+		return c
+	}
+	return mayPass(c, t.controller())
 }
 
 // WrongProtocol is for an agent port that answers like something else.
@@ -115,7 +120,7 @@ func NoAnswer(t Target, closed bool) cause.Cause {
 	if closed {
 		how = "closes it"
 	}
-	return outage(because(cause.Unreachable, fmt.Sprintf("%s accepts a connection and %s", t, how),
+	return mayPass(because(cause.Unreachable, fmt.Sprintf("%s accepts a connection and %s", t, how),
 		"a load balancer or mesh proxy with no controller behind it does that, and so does a web port; check what serves this port, or "+t.fix()),
 		t.controller())
 }
@@ -124,19 +129,20 @@ func NoAnswer(t Target, closed bool) cause.Cause {
 func WrongScheme(t Target) cause.Cause {
 	other := *t.URL
 	other.Scheme = map[string]string{"http": "https", "https": "http"}[t.URL.Scheme]
-	return because(cause.UnexpectedResponse,
+	return wrongProtocol(because(cause.UnexpectedResponse,
 		fmt.Sprintf("%s speaks %s, not %s", t, strings.ToUpper(other.Scheme), strings.ToUpper(t.URL.Scheme)),
-		fmt.Sprintf("set %s to %q, or correct its port", t.Source, other.String()))
+		fmt.Sprintf("set %s to %q, or correct its port", t.Source, other.String())))
 }
 
 // AgentPortAsURL is for a URL that names the agent port.
 func AgentPortAsURL(t Target) cause.Cause {
-	return because(cause.ListenerNotFound, fmt.Sprintf("%s is the controller's agent port, not its web port", t),
-		t.fix()+" to the web port, usually 8080; the agent port belongs in JENKINS_TUNNEL")
+	message := fmt.Sprintf("%s is the controller's agent port, not its web port", t)
+	return wrongProtocol(because(cause.ListenerNotFound, message,
+		t.fix()+" to the web port, usually 8080; the agent port belongs in JENKINS_TUNNEL"))
 }
 
 // NotHTTP is for a URL whose answer cannot be read as HTTP.
 func NotHTTP(t Target, trouble string) cause.Cause {
-	return because(cause.UnexpectedResponse, fmt.Sprintf("cannot read the answer of %s: %s", t, trouble),
-		"this may be the agent port, or another service; "+t.fix())
+	return wrongProtocol(because(cause.UnexpectedResponse, fmt.Sprintf("cannot read the answer of %s: %s", t, trouble),
+		"this may be the agent port, or another service; "+t.fix()))
 }

@@ -24,7 +24,7 @@ const (
 	PodUID    = "11111111-2222-4333-8444-555555555555"
 )
 
-// APIServer imitates the three requests that the launcher makes of Kubernetes.
+// APIServer imitates the requests that the launcher makes of Kubernetes.
 type APIServer struct {
 	*knobs
 	Address string
@@ -49,6 +49,9 @@ func NewAPIServer() (*APIServer, error) {
 			"restart": "Never", "owner": "", "containers": "[]", "grace": "30",
 			"deadline": "",                     // a duration: the pod is terminating, and that much of its grace period is left at the next request
 			"pods":     "200", "events": "201", // statuses, "hang", "flood" or "html" (a proxy's 404), for one request after another
+			"evictions": "403", // the same, or "budget"
+			// An earlier pod has posted the Events of the last "failing" minutes whose names end in "kind".
+			"failing": "0s", "kind": "2",
 			"latency": "0s", // the time for each answer
 			"clock":   "0s", // how far the server's clock is ahead
 		}),
@@ -71,10 +74,18 @@ func (s *APIServer) Account(dir string) ([]string, error) {
 func (s *APIServer) serve(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	resource, dry := "pods", strings.Contains(string(body), `"dryRun":["All"]`)
-	if r.Method == http.MethodPost {
+	verb := r.Method
+	switch {
+	case strings.HasSuffix(r.URL.Path, "/eviction"):
+		resource, verb = "evictions", "EVICT"
+	case r.Method == http.MethodPost:
 		resource = "events"
+		dry = r.URL.Query().Has("dryRun")
 	}
-	status, verb := s.next(resource), r.Method
+	status := s.next(resource)
+	if resource == "events" && status == "201" && s.hasEvent(body) {
+		status = "409"
+	}
 	if r.Header.Get("Authorization") != "Bearer "+s.token && r.Header.Get("Authorization") != "Bearer opaque" {
 		status = "401"
 	}
@@ -91,6 +102,13 @@ func (s *APIServer) serve(w http.ResponseWriter, r *http.Request) {
 		<-r.Context().Done()
 	case status == "html":
 		http.Error(w, "<html>404 Not Found</html>", http.StatusNotFound)
+	case status == "budget":
+		w.WriteHeader(http.StatusTooManyRequests)
+		_, _ = io.WriteString(w, `{"kind":"Status","code":429,`+
+			`"message":"Cannot evict pod as it would violate the pod's disruption budget."}`)
+	case resource == "evictions" && code == http.StatusCreated:
+		w.WriteHeader(code)
+		_, _ = io.WriteString(w, `{"kind":"Status","status":"Success","code":201}`)
 	case status == "flood":
 		for err := error(nil); err == nil; {
 			_, err = io.WriteString(w, strings.Repeat(" ", 64<<10))
@@ -107,6 +125,18 @@ func (s *APIServer) serve(w http.ResponseWriter, r *http.Request) {
 			`"spec":{"restartPolicy":%q,"terminationGracePeriodSeconds":%s,"initContainers":[{"name":"native"}],"containers":%s,"quantumPolicy":"Entangled"}}`,
 			s.deletion(body), PodUID, s.get("owner"), s.get("owner") != "", s.get("restart"), s.get("grace"), s.get("containers"))
 	}
+}
+
+// hasEvent reports whether an earlier pod has posted an Event with the name in a request.
+func (s *APIServer) hasEvent(request []byte) bool {
+	var event struct{ Metadata struct{ Name string } }
+	_ = json.Unmarshal(request, &event) // a name that is missing matches nothing
+	parts := strings.Split(event.Metadata.Name, ".")
+	if len(parts) != 4 || parts[0] != "jnlp-launcher" || parts[3] != s.get("kind") {
+		return false
+	}
+	minute, _ := strconv.ParseInt(parts[2], 10, 64)
+	return time.Since(time.Unix(minute*60, 0)) < s.duration("failing")
 }
 
 // deletion returns the fields that show why a pod is being deleted: a deletion that is under way, or this request.

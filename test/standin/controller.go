@@ -52,7 +52,8 @@ func NewController(host string, cert Certificate) *Controller {
 		"raw":     "",                               // what the web ports send in place of HTTP, as a Go string; "flood" never ends
 		"tcpmode": "ok",                             // or silent, close, stall (in the handshake), or the Go string to send
 		"advhost": "", "advport": "", "hangup": "0", // 1 closes each channel at once
-		"cmd": "", "jarfile": "",
+		"tlsmode": "", // with "drop", the HTTPS port closes a plain request, and does not answer 400
+		"cmd":     "", "jarfile": "",
 	})}
 }
 
@@ -62,7 +63,7 @@ func (c *Controller) Do(action string) (string, error) {
 	case "up":
 		return "", errors.Join(
 			c.listen("http", c.serveWeb),
-			c.listen("https", func(l net.Listener) { c.serveWeb(tls.NewListener(l, c.tls)) }),
+			c.listen("https", func(l net.Listener) { c.serveWeb(c.withTLS(l)) }),
 			c.listen("tcp", c.servePort))
 	case "down", "drop":
 		c.close(action == "down")
@@ -92,6 +93,21 @@ func (c *Controller) Do(action string) (string, error) {
 		return "", fmt.Errorf("no such action: %s", action)
 	}
 	return "", nil
+}
+
+func (c *Controller) withTLS(l net.Listener) net.Listener {
+	if c.get("tlsmode") == "drop" {
+		return silentTLS{tls.NewListener(l, c.tls)}
+	}
+	return tls.NewListener(l, c.tls)
+}
+
+// silentTLS hides from package http that its connections are TLS, so that a failed handshake gets no answer.
+type silentTLS struct{ net.Listener }
+
+func (l silentTLS) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	return struct{ net.Conn }{conn}, err
 }
 
 // Connected lists the agents that have a channel.

@@ -37,13 +37,15 @@ type Machine struct {
 
 	// status is the latest answer that counts.
 	status record.DeletionStatus
-	// podDeadline is when the kubelet sends SIGKILL.
+	// podDeadline is when the kubelet sends SIGKILL, by the API server's answers.
 	podDeadline timer.Timer
+	// gracePeriod is the pod's, or nil. It counts where no answer has a deadline.
+	gracePeriod *time.Duration
 }
 
-// New returns a machine that has had no signal.
-func New() *Machine {
-	return &Machine{state: NotSignalled}
+// New returns a machine that has had no signal. gracePeriod is nil if it is not known.
+func New(gracePeriod *time.Duration) *Machine {
+	return &Machine{state: NotSignalled, gracePeriod: gracePeriod}
 }
 
 // State returns the state.
@@ -63,7 +65,10 @@ func (m *Machine) SignalledAt() time.Time {
 
 // PodDeadline returns when the kubelet sends SIGKILL. It is not set if that is not known.
 func (m *Machine) PodDeadline() timer.Timer {
-	return m.podDeadline
+	if m.podDeadline.IsSet() || m.gracePeriod == nil || m.state == NotSignalled {
+		return m.podDeadline
+	}
+	return timer.At(m.signalledAt.Add(max(*m.gracePeriod, policy.LeastGrace)))
 }
 
 // OnSignal takes the first signal.
@@ -122,7 +127,7 @@ func (m *Machine) Ends() (at timer.Timer, why string) {
 	case record.NotTerminating:
 		return timer.At(m.signalledAt), "the pod is not being deleted, so the kubelet is stopping this container"
 	}
-	at = timer.Earliest(m.limit, m.podDeadline.Add(-m.shutdownTimeout))
+	at = timer.Earliest(m.limit, m.PodDeadline().Add(-m.shutdownTimeout))
 	if at != m.limit {
 		return at, "the pod's grace period leaves only LAUNCHER_SHUTDOWN_TIMEOUT"
 	}

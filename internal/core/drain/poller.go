@@ -130,7 +130,7 @@ func (p *Poller) OnAnswer(now time.Time, e event.DeletionStatusRead) {
 	switch {
 	case e.Err.Failed():
 		p.logError(e.Err)
-	case e.Status.Status == record.Terminating || confirmed:
+	case e.Status.Status == record.Exists || e.Status.Status == record.Terminating || confirmed:
 		p.status = e.Status
 	case first:
 		p.unconfirmed = e.Status.Status

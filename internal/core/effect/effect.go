@@ -9,7 +9,6 @@ import (
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 )
 
@@ -88,6 +87,9 @@ type ReadSockets struct {
 	Only []event.Socket
 }
 
+// ReadCPUWait has the result event.CPUWaitRead.
+type ReadCPUWait struct{}
+
 // StartCommand starts a sidecar's command. Its result is event.CommandStartFailed or event.CommandStarted.
 // After the second there is one event.CommandExited.
 type StartCommand struct{}
@@ -127,13 +129,28 @@ type ReadPod struct{}
 
 // DeletePod makes one attempt. Its result is event.PodDeleted.
 type DeletePod struct {
-	Pod *policy.Pod
+	// UID is that of the pod that a dry run has shown, if it has shown one.
+	UID string
+	// Grace is nil for the pod's own grace period.
+	Grace *time.Duration
 }
 
 // PostEvent posts a Kubernetes Event. Its result is event.Posted.
 type PostEvent struct {
 	ID    string
 	Cause cause.Cause
+	// BuildURL is empty if it is not known.
+	BuildURL string
+}
+
+// PostNamedEvent posts an Event of the type Normal, whose name other pods know too. It has no result.
+type PostNamedEvent struct {
+	Name, Reason, Message string
+}
+
+// FindEvent asks whether an Event of a name exists. Its result is event.EventFound.
+type FindEvent struct {
+	Name string
 }
 
 // CancelWork ends the waits, the start hooks and the checks, because the shutdown begins.
@@ -204,6 +221,9 @@ func (ReadDeletionStatus) isEffect()      {}
 func (ReadPod) isEffect()                 {}
 func (DeletePod) isEffect()               {}
 func (PostEvent) isEffect()               {}
+func (PostNamedEvent) isEffect()          {}
+func (FindEvent) isEffect()               {}
+func (ReadCPUWait) isEffect()             {}
 func (CancelWork) isEffect()              {}
 func (WriteTerminationMessage) isEffect() {}
 func (RunHooks) isEffect()                {}

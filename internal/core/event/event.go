@@ -94,6 +94,14 @@ type SocketsRead struct {
 	Sockets Sockets
 }
 
+// CPUWaitRead says how long the JVM has had to wait for the CPU so far. A time that is not known is 0.
+type CPUWaitRead struct {
+	// Runnable is the time for which its threads have waited for a processor.
+	Runnable time.Duration
+	// Throttled is the time in which the container has reached its CPU limit.
+	Throttled time.Duration
+}
+
 // JVMExited says that the JVM is gone, and that its log has been read to the end.
 type JVMExited struct {
 	// Cause describes the exit as a crash. Its Status is the exit code.
@@ -167,8 +175,9 @@ type DeletionStatusRead struct {
 	Err RequestError
 }
 
-// PodRead has the pod, from a dry run of its deletion.
+// PodRead is the result of a dry run of the pod's deletion.
 type PodRead struct {
+	// Pod is nil if the launcher may only evict it, since an eviction answers with no pod.
 	Pod *policy.Pod
 	Err RequestError
 }
@@ -182,6 +191,12 @@ type PodDeleted struct {
 type Posted struct {
 	ID  string
 	Err RequestError
+}
+
+// EventFound says whether a Kubernetes Event exists.
+type EventFound struct {
+	Exists bool
+	Err    RequestError
 }
 
 // TerminationMessageWritten comes whether or not the file could be written.
@@ -224,6 +239,8 @@ func (AgentUnlocked) isEvent()             {}
 func (DeletionStatusRead) isEvent()        {}
 func (PodRead) isEvent()                   {}
 func (PodDeleted) isEvent()                {}
+func (EventFound) isEvent()                {}
+func (CPUWaitRead) isEvent()               {}
 func (Posted) isEvent()                    {}
 func (TerminationMessageWritten) isEvent() {}
 func (HooksFinished) isEvent()             {}

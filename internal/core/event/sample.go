@@ -21,6 +21,8 @@ type Sampled struct {
 	// Volume and Workspace describe the agent's work directory.
 	Volume    *Volume
 	Workspace *record.Workspace
+	// HasBuild is set if a build has made its workspace there.
+	HasBuild bool
 }
 
 // Memory is what a container uses, in bytes.

@@ -13,6 +13,9 @@ const eventLife = 30 * time.Minute
 
 // Poster posts each Kubernetes Event once.
 type Poster struct {
+	// BuildURL goes into each Event. It is empty while it is not known.
+	BuildURL string
+
 	out   *effect.Queue
 	posts map[string]post
 }
@@ -35,7 +38,7 @@ func (p *Poster) Post(now time.Time, failure policy.Failure) {
 		return
 	}
 	p.posts[failure.ID] = post{began: now, pending: true}
-	p.out.Add(effect.PostEvent{ID: failure.ID, Cause: failure.Cause})
+	p.out.Add(effect.PostEvent{ID: failure.ID, Cause: failure.Cause, BuildURL: p.BuildURL})
 }
 
 // PostAgain is Post, but it also repeats an attempt that has failed.

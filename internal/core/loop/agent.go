@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -37,6 +38,8 @@ type agentRole struct {
 	start      *start.Machine
 	// supervisor is nil until the start has succeeded.
 	supervisor *supervise.Machine
+	// build is set from then until the pod works, if Jenkins has made the pod.
+	build *waitingBuild
 
 	options event.AgentOptions
 	result  shutdown.Ending
@@ -52,7 +55,6 @@ func newAgentRole(now time.Time, l *Loop) *agentRole {
 		agentState: starting,
 		clock:      newRunningClock(now),
 		failures:   failures.NewReporter(l.out, l.config.Agent.EventAfter),
-		options:    event.AgentOptions{Name: l.config.Agent.Name},
 	}
 	if !l.notEntrypoint && l.config.HasStateDir {
 		l.peers.Publish()
@@ -81,6 +83,9 @@ func (a *agentRole) handle(now time.Time, e event.Event) {
 		a.onSignal(signalled.Signal)
 		return
 	}
+	if a.build != nil {
+		a.handleForBuild(e)
+	}
 	switch {
 	case a.agentState == starting:
 		a.start.Handle(a.clock.now, e)
@@ -105,13 +110,17 @@ func (a *agentRole) logNotShared(why string) {
 
 func (a *agentRole) step(now time.Time) {
 	if a.agentState == starting {
-		a.stepStart()
+		a.stepStart(now)
 	}
 	if a.agentState == supervising && a.drain.State() != drain.Deciding {
 		a.supervisor.Step(a.clock.now)
 		if a.supervisor.State() == supervise.Ended {
 			a.end(a.supervisor.Verdict())
+			a.result.Replace = a.supervisor.Replaces() && a.result.Cause.Failed()
 		}
+	}
+	if a.agentState == supervising && a.build != nil {
+		a.stepBuild(now)
 	}
 	if a.agentState != agentEnded && a.drain.Active() {
 		a.stepDrain(now)
@@ -123,7 +132,7 @@ func (a *agentRole) step(now time.Time) {
 	a.uptime.update(now, a.agentState != agentEnded && a.link() == record.Connected)
 }
 
-func (a *agentRole) stepStart() {
+func (a *agentRole) stepStart(now time.Time) {
 	a.start.Step(a.clock.now)
 	switch a.start.State() {
 	case start.Failed:
@@ -132,6 +141,10 @@ func (a *agentRole) stepStart() {
 		a.agentState = supervising
 		a.options = a.start.Options()
 		config := supervise.Config{Limits: a.config.Agent.Limits, Options: a.options, Backoff: a.config.Agent.Backoff}
+		a.build = a.newWaitingBuild(now)
+		if a.build != nil {
+			config.Pod = supervise.UncheckedPod
+		}
 		a.supervisor = supervise.New(a.clock.now, config, a.out, a.failures)
 	default:
 	}
@@ -231,6 +244,11 @@ func (a *agentRole) ending() (shutdown.Ending, bool) {
 	return a.result, a.agentState == agentEnded
 }
 
+// name returns the agent's name, as far as it is known.
+func (a *agentRole) name() string {
+	return cmp.Or(a.options.Name, a.config.Agent.Name)
+}
+
 func (a *agentRole) link() record.Link {
 	if a.supervisor == nil {
 		return record.Connecting
@@ -254,7 +272,7 @@ func (a *agentRole) runningDeadline() timer.Timer {
 }
 
 func (a *agentRole) deadline() timer.Timer {
-	return a.clock.onWallClock(a.runningDeadline())
+	return timer.Earliest(a.clock.onWallClock(a.runningDeadline()), a.buildDeadline())
 }
 
 func (a *agentRole) interval(time.Time) time.Duration {
@@ -267,6 +285,7 @@ func (a *agentRole) describe(r *record.Record) {
 	r.HoldOnFailure = a.config.Effective.Hold
 	r.DrainTimeout = a.config.Agent.DrainTimeout
 	r.ShutdownTimeout = a.config.ShutdownTimeout
+	r.AgentName = a.name()
 	r.Variables = a.options.Variables
 	r.Link = a.link()
 	r.LastFailure = a.failures.Last()

@@ -19,9 +19,13 @@ type Config struct {
 	Position policy.Position
 	// These are empty if they are not known.
 	Container, PodName, PodNamespace string
-	BuildURL                         string
-	HasToken                         bool
-	HasStateDir                      bool
+	// LikelyPodName is PodName, or else the host name of a container that runs in a pod.
+	LikelyPodName string
+	BuildURL      string
+	// GracePeriod is the pod's, or nil if that is not known.
+	GracePeriod *time.Duration
+	HasToken    bool
+	HasStateDir bool
 	// PodOwnsState is set if the state files are kept under the pod's UID, so that none can be an earlier pod's.
 	PodOwnsState bool
 	// Invalid is set if a setting has a bad value.
@@ -40,7 +44,9 @@ type Config struct {
 // AgentConfig has the settings that only an agent needs. A zero duration is no limit.
 type AgentConfig struct {
 	// Name is the agent's name, unless that is in a file.
-	Name         string
+	Name string
+	// Sidecars are the pod's other containers that have the launcher as their command.
+	Sidecars     []string
 	Limits       supervise.Limits
 	StartTimeout time.Duration
 	// DrainTimeout is zero if the agent does not drain.

@@ -15,6 +15,7 @@ func (l *Loop) beginShutdown(now time.Time, ending shutdown.Ending) {
 		Timeout:      l.config.ShutdownTimeout,
 		PodName:      l.config.PodName,
 		PodNamespace: l.config.PodNamespace,
+		GracePeriod:  l.config.GracePeriod,
 		Backoff:      l.config.RequestBackoff,
 		Situation:    l.situation,
 		PodDeadline:  l.drain.PodDeadline,
@@ -55,7 +56,7 @@ func (l *Loop) cleanupExitCode() int {
 
 func (l *Loop) summary(now time.Time, agent *agentRole) *effect.Summary {
 	summary := agent.summary()
-	summary.BuildURL = l.buildURL
+	summary.BuildURL = l.poster.BuildURL
 	summary.Shutdown = now.Sub(l.shutdown.Began())
 	summary.LastFailure = l.shutdown.Ending().LastFailure.Reason
 	summary.OOMKills = l.usage.OOMKills()

@@ -89,14 +89,14 @@ type Loop struct {
 	// draft is where the record is put together. As a local variable it would be allocated at each event.
 	draft record.Record
 
-	beganAt  time.Time
-	buildURL string
+	beganAt time.Time
 }
 
 // New returns a launcher that has just started. Its first event must be a Tick.
 func New(now time.Time, config Config) *Loop {
 	out := &effect.Queue{}
 	poster := failures.NewPoster(out)
+	poster.BuildURL = config.BuildURL
 	incidents := report.NewCollector(report.Config{
 		Role:         config.Role,
 		Pod:          config.PodName,
@@ -114,11 +114,10 @@ func New(now time.Time, config Config) *Loop {
 		interval:  peers.IdleInterval,
 		peers:     peers.New(now, out, config.Role, config.ID),
 		poster:    poster,
-		drain:     drain.New(),
+		drain:     drain.New(config.GracePeriod),
 		poller:    drain.NewPoller(out),
 		usage:     usage.New(now, out, incidents),
 		incidents: incidents,
-		buildURL:  config.BuildURL,
 		beganAt:   now,
 	}
 	if config.Position.NeedsPeers(config.Role) {
@@ -173,8 +172,8 @@ func (l *Loop) handleShared(now time.Time, e event.Event) {
 }
 
 func (l *Loop) sawPod(pod *policy.Pod) {
-	if pod != nil && l.buildURL == "" {
-		l.buildURL = pod.Metadata.Annotations["buildUrl"]
+	if pod != nil && l.poster.BuildURL == "" {
+		l.poster.BuildURL = pod.Metadata.Annotations["buildUrl"]
 	}
 }
 
@@ -269,14 +268,18 @@ func (l *Loop) situation() policy.Situation {
 		ID:            l.peers.ID(),
 		NotEntrypoint: l.notEntrypoint,
 		Container:     l.config.Container,
+		PodName:       l.config.PodName,
 		Explicit:      l.config.Explicit,
 		Effective:     l.config.Effective,
 		Signalled:     l.signal != 0,
 		Peers:         l.peers.View(),
 		PeersUnknown:  !l.peers.Known(),
 	}
-	if sidecar, ok := l.role.(*sidecarRole); ok {
-		s.Tracker = sidecar.tracker()
+	switch role := l.role.(type) {
+	case *agentRole:
+		s.AgentName = role.name()
+	case *sidecarRole:
+		s.Tracker = role.tracker()
 	}
 	return s
 }

@@ -33,7 +33,7 @@ func (a *agentRole) drained() bool {
 
 // summary returns the part of the summary that is about the agent's life.
 func (a *agentRole) summary() effect.Summary {
-	summary := effect.Summary{Agent: a.options.Name, Connected: a.uptime.total}
+	summary := effect.Summary{Agent: a.name(), Connected: a.uptime.total}
 	if a.uptime.firstAt != nil {
 		summary.UntilConnected = new(a.uptime.firstAt.Sub(a.beganAt))
 	}

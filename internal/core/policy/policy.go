@@ -28,11 +28,15 @@ type Situation struct {
 	NotEntrypoint bool
 	// Container is this container's name, if it is known.
 	Container string
+	// PodName is empty if it is not known, and so is AgentName in a sidecar.
+	PodName, AgentName string
 	// Explicit has the choices that the user has set. Effective adds the defaults.
 	Explicit, Effective Choices
 
 	// Cause is why this launcher ends.
 	Cause cause.Cause
+	// Replace is set if the pod is to vanish before any container exits, so that Jenkins makes another.
+	Replace bool
 	// Signalled is also set if the signal has come after the cause.
 	Signalled bool
 	// LastFailure is why an agent is not connected.
@@ -47,15 +51,18 @@ type Situation struct {
 	Tracker Tracker
 	// Published is set if the peers can read this launcher's cause.
 	Published bool
-	// Pod is nil until the API server has been asked.
-	Pod *Pod
+	// PodChecked is set once a dry run of the deletion has succeeded. Pod is nil if that was an eviction.
+	PodChecked bool
+	Pod        *Pod
 }
 
 // Failure is an agent's failure. ID tells one run of an agent from another, and names the Event.
 type Failure struct {
 	ID        string
 	Container string
-	Cause     cause.Cause
+	// NamesDiffer is set if the pod does not have the agent's name.
+	NamesDiffer bool
+	Cause       cause.Cause
 }
 
 // OngoingFailure is the Event about a failure that is not final. An agent has one for each reason.
@@ -85,7 +92,7 @@ type Deletion string
 const (
 	// None means that there is no failure, or that this launcher does not delete pods.
 	None Deletion = "none"
-	// Delete holds only until a plan is made with the Pod, which must confirm it.
+	// Delete holds only until a plan is made with PodChecked, which must confirm it.
 	Delete Deletion = "delete"
 	// LeaveToSidecar gives Jenkins time to read the logs.
 	LeaveToSidecar Deletion = "leave to a sidecar"
@@ -133,7 +140,7 @@ func Decide(s Situation) Plan {
 	} else if !s.Misconfigured {
 		s.decideAsSidecar(&plan)
 	}
-	if plan.Deletion == Delete && s.Pod != nil {
+	if plan.Deletion == Delete && s.PodChecked {
 		plan.Why = Protected(s.Pod, s.choices().SelfDelete, plan.Event)
 		if plan.Why != "" {
 			plan.Deletion = KeepProtected
@@ -191,12 +198,12 @@ func (s Situation) decideAsAgent(plan *Plan) {
 	if !s.Cause.Failed() {
 		return
 	}
-	plan.Event = Failure{ID: s.ID, Container: s.Container, Cause: s.Cause}
+	plan.Event = Failure{ID: s.ID, Container: s.Container, NamesDiffer: s.AgentName != s.PodName, Cause: s.Cause}
 	switch {
-	case slices.ContainsFunc(s.Tracker.Agents(s.Peers), record.Peer.Working):
+	case slices.ContainsFunc(s.Tracker.Agents(s.Peers), s.needsPod):
 		plan.Deletion = KeepForAgent
 		plan.Why = "another agent runs in it"
-	case s.Published && !s.Signalled && slices.ContainsFunc(s.Peers, s.willDelete):
+	case s.Published && !s.Signalled && !s.Replace && slices.ContainsFunc(s.Peers, s.willDelete):
 		plan.Deletion = LeaveToSidecar
 		plan.BestEffort = true
 	case s.Effective.SelfDelete == setting.DeleteNever:
@@ -206,6 +213,12 @@ func (s Situation) decideAsAgent(plan *Plan) {
 	default:
 		plan.Deletion = Delete
 	}
+}
+
+// needsPod reports whether another agent keeps the pod from being deleted.
+// One that has never connected has no build, and loses nothing if the pod is replaced.
+func (s Situation) needsPod(agent record.Peer) bool {
+	return agent.Working() && (!s.Replace || agent.Link != record.Connecting)
 }
 
 // willDelete reports whether a peer is a sidecar that will delete the pod after this agent's failure.
@@ -242,6 +255,7 @@ func (s Situation) failureOfAllAgents() Failure {
 			return Failure{}
 		}
 		failure = Failure{ID: agent.ID, Container: agent.Container, Cause: agent.Verdict}
+		failure.NamesDiffer = agent.AgentName != s.PodName
 	}
 	return failure
 }

@@ -43,16 +43,19 @@ func TestDecide(t *testing.T) {
 		event    cause.Reason
 		deletion policy.Deletion
 	}{
-		"a finished agent":              {policy.Situation{Cause: finished}, now, "", policy.None},
-		"a failed agent":                {policy.Situation{Cause: failure}, now, cause.BadSecret, policy.Delete},
-		"not the entrypoint":            {policy.Situation{Cause: failure, NotEntrypoint: true}, off, "", policy.None},
-		"beside another agent":          {policy.Situation{Cause: failure, Peers: []record.Peer{liveAgent}}, off, cause.BadSecret, policy.KeepForAgent},
-		"beside a sidecar":              {policy.Situation{Cause: failure, Published: true, Peers: []record.Peer{sidecar}}, now, cause.BadSecret, policy.LeaveToSidecar},
-		"unseen by the sidecar":         {policy.Situation{Cause: failure, Peers: []record.Peer{sidecar}}, now, cause.BadSecret, policy.Delete},
-		"in a pod that restarts":        {policy.Situation{Cause: failure, Pod: pod(t, `"restartPolicy":"Always"`)}, now, cause.BadSecret, policy.KeepProtected},
-		"a signal while a cause stands": {policy.Situation{Cause: terminated, LastFailure: failure}, now, cause.BadSecret, policy.None},
-		"with peers that are unknown":   {policy.Situation{Cause: failure, PeersUnknown: true}, off, cause.BadSecret, policy.KeepForAgent},
-		"cleanup":                       {policy.Situation{Role: record.Cleanup, Peers: []record.Peer{liveAgent, failedAgent}}, now, "", policy.None},
+		"a finished agent":               {policy.Situation{Cause: finished}, now, "", policy.None},
+		"a failed agent":                 {policy.Situation{Cause: failure}, now, cause.BadSecret, policy.Delete},
+		"not the entrypoint":             {policy.Situation{Cause: failure, NotEntrypoint: true}, off, "", policy.None},
+		"beside another agent":           {policy.Situation{Cause: failure, Peers: []record.Peer{liveAgent}}, off, cause.BadSecret, policy.KeepForAgent},
+		"beside a sidecar":               {policy.Situation{Cause: failure, Published: true, Peers: []record.Peer{sidecar}}, now, cause.BadSecret, policy.LeaveToSidecar},
+		"unseen by the sidecar":          {policy.Situation{Cause: failure, Peers: []record.Peer{sidecar}}, now, cause.BadSecret, policy.Delete},
+		"in a pod that restarts":         {policy.Situation{Cause: failure, PodChecked: true, Pod: pod(t, `"restartPolicy":"Always"`)}, now, cause.BadSecret, policy.KeepProtected},
+		"an eviction of Jenkins' pod":    {policy.Situation{Cause: failure, PodChecked: true, PodName: "a", AgentName: "a"}, now, cause.BadSecret, policy.Delete},
+		"an eviction of another pod":     {policy.Situation{Cause: failure, PodChecked: true, PodName: "a-0", AgentName: "a"}, now, cause.BadSecret, policy.KeepProtected},
+		"a replacement beside a sidecar": {policy.Situation{Cause: failure, Replace: true, Published: true, Peers: []record.Peer{sidecar}}, now, cause.BadSecret, policy.Delete},
+		"a signal while a cause stands":  {policy.Situation{Cause: terminated, LastFailure: failure}, now, cause.BadSecret, policy.None},
+		"with peers that are unknown":    {policy.Situation{Cause: failure, PeersUnknown: true}, off, cause.BadSecret, policy.KeepForAgent},
+		"cleanup":                        {policy.Situation{Role: record.Cleanup, Peers: []record.Peer{liveAgent, failedAgent}}, now, "", policy.None},
 
 		"a sidecar after a failure": {policy.Situation{Role: record.Sidecar, Tracker: watching, Peers: []record.Peer{failedAgent}}, now, cause.BadSecret, policy.Delete},
 		"a failure before its start": {

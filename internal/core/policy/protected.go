@@ -12,8 +12,14 @@ const ProtectedHint = "LAUNCHER_SELF_DELETE=always deletes it all the same"
 
 // Protected says why a pod stays after a failure: who would bring the agent back.
 // If the agent's container is not known, any ordinary container counts.
+// pod is nil if it cannot be read. It then stays unless its name shows that Jenkins has made it.
 func Protected(pod *Pod, selfDelete setting.SelfDelete, failure Failure) string {
-	if selfDelete == setting.DeleteAlways {
+	switch {
+	case selfDelete == setting.DeleteAlways:
+		return ""
+	case pod == nil && failure.NamesDiffer:
+		return "its name is not its agent's, so Jenkins has not made it"
+	case pod == nil:
 		return ""
 	}
 	for _, owner := range pod.Metadata.OwnerReferences {

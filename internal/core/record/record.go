@@ -54,6 +54,9 @@ type Record struct {
 	// Container is the name of the launcher's container, if the kubelet's mounts tell it.
 	Container string `json:"container,omitempty"`
 
+	// AgentName is the name of an agent's node in Jenkins.
+	AgentName string `json:"agentName,omitempty"`
+
 	Link        Link  `json:"link,omitempty"`
 	MemoryLimit int64 `json:"memoryLimit,omitempty"`
 	// Verdict is why the launcher shuts down.
@@ -106,6 +109,8 @@ const (
 	Terminating PodStatus = "terminating"
 	// NotTerminating means that the kubelet stops the container for a reason of its own, such as a liveness probe.
 	NotTerminating PodStatus = "not-terminating"
+	// Exists is all that a dry run of an eviction tells of a pod that is not gone.
+	Exists PodStatus = "exists"
 	// Gone is a forced deletion.
 	Gone PodStatus = "gone"
 )

@@ -12,8 +12,12 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
 )
 
-// retryTimeout is how long transient faults of the API server are retried.
-const retryTimeout = 15 * time.Second
+// These say how long transient faults of the API server are retried.
+const (
+	retryTimeout = 15 * time.Second
+	// An exit would abort the build whose pod is being replaced, so that waits longer.
+	replaceRetryTimeout = 5 * time.Minute
+)
 
 type deletionState string
 
@@ -38,7 +42,9 @@ type podDeletion struct {
 	wait timer.Timer
 
 	plan policy.Plan
-	pod  *policy.Pod
+	// checked is set once the dry run has succeeded. pod is nil if that has not shown it.
+	checked bool
+	pod     *policy.Pod
 	// err is why the latest request has failed.
 	err event.RequestError
 }
@@ -46,6 +52,9 @@ type podDeletion struct {
 func (m *Machine) beginEndingPod(now time.Time) {
 	m.state = EndingPod
 	m.limit = timer.At(now.Add(retryTimeout))
+	if m.ending.Replace {
+		m.limit = timer.At(now.Add(replaceRetryTimeout))
+	}
 	m.pod.reading = m.Peers.Refresh()
 }
 
@@ -92,7 +101,7 @@ func (m *Machine) planDeletion(now time.Time) {
 func (m *Machine) attemptDeletion() {
 	d := &m.pod
 	d.wait = timer.Never()
-	if d.pod == nil {
+	if !d.checked {
 		d.state = readingPod
 		m.Out.Add(effect.ReadPod{})
 		return
@@ -106,6 +115,7 @@ func (m *Machine) onPodRead(now time.Time, e event.PodRead) {
 		m.onRequestFailed(now, e.Err)
 		return
 	}
+	m.pod.checked = true
 	m.pod.pod = e.Pod
 	m.pod.err = event.RequestError{}
 	m.attemptDeletion()
@@ -114,16 +124,36 @@ func (m *Machine) onPodRead(now time.Time, e event.PodRead) {
 func (m *Machine) confirmDeletion() {
 	d := &m.pod
 	situation := m.situation()
+	situation.PodChecked = true
 	situation.Pod = d.pod
 	plan := policy.Decide(situation)
 	if plan.Deletion == policy.Delete {
 		d.state = deleting
-		m.Out.Add(effect.DeletePod{Pod: d.pod})
+		m.Out.Add(m.deletion())
 		return
 	}
 	m.logKept(plan)
 	d.state = awaitingEvent
 	d.err = event.RequestError{}
+}
+
+// deletion chooses the grace period. With 0, the pod vanishes before any exit code or message is published.
+func (m *Machine) deletion() effect.DeletePod {
+	var deletion effect.DeletePod
+	ownGrace := m.GracePeriod
+	if pod := m.pod.pod; pod != nil {
+		deletion.UID = pod.Metadata.UID
+		if seconds := pod.Spec.TerminationGracePeriodSeconds; seconds != nil {
+			ownGrace = new(time.Duration(*seconds) * time.Second)
+		}
+	}
+	switch {
+	case m.ending.Replace:
+		deletion.Grace = new(time.Duration(0))
+	case ownGrace != nil && *ownGrace == 0:
+		deletion.Grace = new(policy.LeastGrace)
+	}
+	return deletion
 }
 
 func (m *Machine) onPodDeleted(now time.Time, err event.RequestError) {

@@ -39,6 +39,8 @@ const (
 // Ending is why a launcher shuts down.
 type Ending struct {
 	Cause cause.Cause
+	// Replace is set if the pod is to vanish before any container exits, so that Jenkins makes another.
+	Replace bool
 	// LastFailure is why an agent that a signal ends was not connected.
 	LastFailure cause.Cause
 	// CommandStatus is set if the exit of a sidecar's command is what ends the sidecar.
@@ -52,6 +54,8 @@ type Config struct {
 	Timeout time.Duration
 	// PodName and PodNamespace are for the log.
 	PodName, PodNamespace string
+	// GracePeriod is the pod's, or nil if that is not known.
+	GracePeriod *time.Duration
 	// Backoff is for the requests to the API server.
 	Backoff timer.Backoff
 
@@ -134,6 +138,7 @@ func (m *Machine) logCause() {
 func (m *Machine) situation() policy.Situation {
 	s := m.Situation()
 	s.Cause = m.ending.Cause
+	s.Replace = m.ending.Replace
 	s.LastFailure = m.ending.LastFailure
 	s.Misconfigured = m.ending.Misconfigured
 	s.Published = m.Peers.Published(m.firstReading)

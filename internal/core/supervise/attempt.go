@@ -215,10 +215,11 @@ func (m *Machine) onStalled() {
 			"check JENKINS_URL, JENKINS_TUNNEL and network policies, and SIGQUIT shows where Java waits",
 	})
 	c.Message += fmt.Sprintf(" had no outcome in %.0fs, although preflight does not fail", m.now.Sub(a.beganAt).Seconds())
+	c.Transient = true
 	m.stalls++
 	m.count(m.now, c)
-	if (m.stalls > 1 || !m.clocks.reconnecting) && m.clocks.expired() {
-		m.giveUp(c)
+	if (m.stalls > 1 || !m.clocks.reconnecting) && m.pastLimit(c) {
+		m.endAtLimit(c)
 		return
 	}
 	m.report(c)
@@ -231,16 +232,19 @@ func (m *Machine) judge(f failure, found cause.Cause) {
 	j := &m.jvm
 	c := cmp.Or(found, f.cause)
 	// If Java proves that preflight sees another world than it does, Java stays.
-	if c.FromJenkins() || f.cause.Outage && !c.Outage {
+	javaSeesOutage := f.cause.Outage && !c.WrongProtocol
+	if c.FromJenkins() || javaSeesOutage && !c.Outage {
 		j.stopOnFailure = false
 	}
-	c.Outage = c.Outage || f.cause.Outage
+	c.Outage = c.Outage || javaSeesOutage
 	m.count(f.at, c)
 	noSecondAttempt := m.options.NoReconnect && !m.options.WebSocket
 	switch {
 	case c.Permanent() && j.neverConnected():
 		m.end(c)
-	case m.clocks.expired() || m.clocks.refusalExpired() || noSecondAttempt:
+	case m.pastLimit(c):
+		m.endAtLimit(c)
+	case m.clocks.refusalExpired() || noSecondAttempt:
 		m.giveUp(c)
 	default:
 		m.report(c)

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/history"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
 )
 
@@ -23,6 +24,13 @@ type clocks struct {
 	reconnecting bool
 	// These are the limits that apply. Zero is no limit.
 	connect, outage, reconnect, refusal time.Duration
+
+	// These three change the limits before the first connection.
+	// starved is the time for which Java has had to wait for the CPU.
+	starved time.Duration
+	earlier history.Earlier
+	// keepTrying takes the place of the connect limit for a fault that may pass, in a pod that cannot be replaced.
+	keepTrying time.Duration
 
 	attempts int
 	repairs  int
@@ -93,12 +101,36 @@ func limitAfter(from time.Time, limit time.Duration) timer.Timer {
 	return timer.At(from.Add(limit))
 }
 
-// connectLimit returns when the connect limit passes if nothing changes. It stands still during an outage.
-func (k *clocks) connectLimit() timer.Timer {
-	if k.controller == controllerDown {
-		return timer.Never()
+// allowedUp returns how long the agent may fail while the controller is up. Zero is no limit.
+func (k *clocks) allowedUp() time.Duration {
+	if k.connect == 0 {
+		return 0
 	}
-	return limitAfter(k.observedAt.Add(-k.up), k.connect)
+	allowed := k.keepTrying
+	if k.earlier.Other != nil {
+		allowed -= *k.earlier.Other
+	}
+	if k.latest.Failed() && !k.latest.MayPass() {
+		allowed = 0
+	}
+	return max(allowed, k.connect) + k.starved
+}
+
+// outageLimit returns when the outage limit passes for this pod alone, if the controller stays down.
+func (k *clocks) outageLimit() timer.Timer {
+	return limitAfter(k.observedAt.Add(k.starved-k.down), k.outage)
+}
+
+// connectLimit returns when the connect limit passes if nothing changes.
+// It stands still during an outage, until that has lasted too long for the build's pods together.
+func (k *clocks) connectLimit() timer.Timer {
+	switch {
+	case k.controller != controllerDown:
+		return limitAfter(k.observedAt.Add(-k.up), k.allowedUp())
+	case k.earlier.Down != nil:
+		return k.outageLimit().Add(-*k.earlier.Down)
+	}
+	return timer.Never()
 }
 
 func (k *clocks) reconnectLimit() timer.Timer {
@@ -108,15 +140,15 @@ func (k *clocks) reconnectLimit() timer.Timer {
 // nextLimit returns when the first of the limits passes if nothing changes.
 func (k *clocks) nextLimit() timer.Timer {
 	next := timer.Earliest(k.reconnectLimit(), k.connectLimit())
-	if k.connect > 0 && k.up >= k.connect {
+	if k.connect > 0 && k.up >= k.allowedUp() {
 		return timer.At(k.observedAt)
 	}
 	if k.controller == controllerDown {
-		next = timer.Earliest(next, limitAfter(k.observedAt.Add(-k.down), k.outage))
+		next = timer.Earliest(next, k.outageLimit())
 	}
 	if k.connect > 0 && k.outage > 0 {
 		// However the time of a flapping controller is divided, one of the two limits has passed by then.
-		next = timer.Earliest(next, limitAfter(k.began, k.connect+k.outage))
+		next = timer.Earliest(next, limitAfter(k.began, k.allowedUp()+k.outage))
 	}
 	return next
 }

@@ -154,8 +154,8 @@ func (m *Machine) onStartFailed(c cause.Cause) {
 	switch {
 	case c.Permanent():
 		m.end(c)
-	case m.clocks.expired():
-		m.giveUp(c)
+	case m.pastLimit(c):
+		m.endAtLimit(c)
 	default:
 		m.report(c)
 		m.pause()

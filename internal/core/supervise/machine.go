@@ -2,7 +2,6 @@
 package supervise
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
@@ -11,7 +10,6 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/failures"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
 // State is what the machine is doing about the JVM.
@@ -34,6 +32,8 @@ const (
 type Limits struct {
 	Connect time.Duration
 	Outage  time.Duration
+	// Replace is how long a build's pods are replaced for a fault that may pass. With zero, none is.
+	Replace time.Duration
 	// Refusal holds until the first connection, and RefusalConnected after it.
 	Refusal          time.Duration
 	RefusalConnected time.Duration
@@ -64,10 +64,15 @@ type Machine struct {
 	state State
 	// now is the time of the event that is being handled.
 	now     time.Time
+	began   time.Time
+	pod     PodKind
 	verdict cause.Cause
+	// replaces is set if the verdict is to replace the pod.
+	replaces bool
 
 	jvm    jvm
 	clocks clocks
+	cpu    cpuWatch
 	flaps  flaps
 	repair repair
 	stats  Stats
@@ -89,6 +94,8 @@ type Config struct {
 	Limits  Limits
 	Options event.AgentOptions
 	Backoff timer.Backoff
+	// Pod is OtherPod or UncheckedPod.
+	Pod PodKind
 }
 
 // New returns a machine whose limits run from now.
@@ -101,6 +108,8 @@ func New(now time.Time, config Config, out *effect.Queue, reporter *failures.Rep
 		failures: reporter,
 		state:    Pausing,
 		now:      now,
+		began:    now,
+		pod:      config.Pod,
 		jvm:      newJVM(now, out),
 		clocks:   firstConnection(now, config.Limits),
 		repair:   repair{state: notRepairing},
@@ -151,6 +160,8 @@ func (m *Machine) Handle(now time.Time, e event.Event) {
 		if m.state == Running {
 			m.onLogged(e)
 		}
+	case event.CPUWaitRead:
+		m.onCPUWait(e)
 	case event.SocketsRead:
 		if m.state == Running {
 			m.observe(e.Sockets)
@@ -186,7 +197,7 @@ func (m *Machine) Deadline() timer.Timer {
 	case Checking, Repairing:
 		return m.lastStart()
 	case Running:
-		return timer.Earliest(m.jvm.connection.Deadline(), m.stuckAt(), m.attemptCheckAt())
+		return timer.Earliest(m.jvm.connection.Deadline(), m.stuckAt(), m.attemptCheckAt(), m.cpu.next)
 	default:
 		return timer.Never()
 	}
@@ -206,6 +217,9 @@ func (m *Machine) Step(now time.Time) {
 		m.startDespite(m.failures.Last())
 	case Running:
 		m.jvm.connection.Step(now)
+		if m.cpu.next.Due(now) {
+			m.readCPUWait()
+		}
 		if m.stuckAt().Due(now) {
 			m.stopStuck()
 		} else if m.attemptCheckAt().Due(now) {
@@ -223,7 +237,12 @@ func (m *Machine) count(at time.Time, c cause.Cause) {
 }
 
 func (m *Machine) report(c cause.Cause) {
-	m.failures.Report(m.now, m.clocks.nameLimit(c))
+	m.failures.Report(m.now, m.explain(c))
+}
+
+// explain adds to a failure what only this machine knows.
+func (m *Machine) explain(c cause.Cause) cause.Cause {
+	return m.nameCPU(m.clocks.nameLimit(c))
 }
 
 func (m *Machine) stop() {
@@ -234,10 +253,4 @@ func (m *Machine) stop() {
 func (m *Machine) end(c cause.Cause) {
 	m.state = Ended
 	m.verdict = c
-}
-
-func (m *Machine) giveUp(c cause.Cause) {
-	attempts := text.Count(max(m.clocks.attempts, 1), "attempt")
-	c.Message += fmt.Sprintf("; gave up after %.0fs and %s", m.now.Sub(m.clocks.began).Seconds(), attempts)
-	m.end(m.clocks.nameLimit(c))
 }

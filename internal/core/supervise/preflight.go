@@ -87,6 +87,7 @@ func (m *Machine) startJVM(preflight cause.Cause) {
 	m.jvm.preflight = preflight
 	m.repair.forgetSuccess()
 	m.out.Add(effect.StartJVM{Tuned: m.tuning})
+	m.watchCPU()
 }
 
 // pause waits before the next preflight. It does not wait past a limit, or past a start despite preflight.

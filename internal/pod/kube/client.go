@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -50,6 +51,8 @@ type Client struct {
 	Pod     Pod
 	rest    *rest.RESTClient
 	account Account
+	// evicts is set once an eviction has worked where a deletion is forbidden.
+	evicts atomic.Bool
 }
 
 // Client prepares requests to KUBERNETES_SERVICE_HOST. It reads no kubeconfig,
@@ -137,7 +140,7 @@ func RetryAfter(err error) time.Duration {
 }
 
 // send makes one request in the pod's namespace, and returns the answer's body.
-func send[Body deleteOptions | event](ctx context.Context, c *Client, request *rest.Request, body Body) ([]byte, error) {
+func send[Body deleteOptions | eviction | event](ctx context.Context, c *Client, request *rest.Request, body Body) ([]byte, error) {
 	encoded, err := json.Marshal(body)
 	if err != nil {
 		return nil, err

@@ -46,6 +46,11 @@ func TestDeletionStatus(t *testing.T) {
 		"pods=403":    "",
 		"pods=500":    "",
 		"pods=flood":  "",
+
+		"pods=403 evictions=201": record.Exists,
+		"pods=403 evictions=404": record.Gone,
+		"pods=403 evictions=401": record.Gone,
+		"pods=403 evictions=409": "",
 	} {
 		client, server := connect(t, settings)
 		status, _, err := client.DeletionStatus(t.Context())
@@ -71,22 +76,44 @@ func TestTheDeadlineIsOnTheNodesClock(t *testing.T) {
 	}
 }
 
-func TestDeleteNamesTheUIDAndNeverForces(t *testing.T) {
+func TestDeleteNamesTheUID(t *testing.T) {
 	t.Parallel()
-	for grace, want := range map[string]string{"30": "", "0": `"gracePeriodSeconds":2,`} {
-		client, server := connect(t, "grace="+grace)
-		pod, err := client.DryRun(t.Context())
-		if err != nil {
+	const uid = `"preconditions":{"uid":"` + standin.PodUID + `"}`
+	for settings, want := range map[string]string{
+		"": `DELETE /api/v1/namespaces/ci/pods/agent-1 200 {"apiVersion":"v1","kind":"DeleteOptions","gracePeriodSeconds":0,` + uid,
+		"pods=403 evictions=201": `EVICT /api/v1/namespaces/ci/pods/agent-1/eviction 201 {"kind":"Eviction","apiVersion":"policy/v1",` +
+			`"metadata":{"name":"agent-1","namespace":"ci"},"deleteOptions":{"gracePeriodSeconds":0,` + uid,
+	} {
+		client, server := connect(t, settings)
+		if err := client.Delete(t.Context(), "", new(time.Duration(0))); err != nil {
 			t.Fatal(err)
 		}
-		if err := client.Delete(t.Context(), pod); err != nil {
-			t.Fatal(err)
-		}
-		want = `DELETE /api/v1/namespaces/ci/pods/agent-1 200 {"apiVersion":"v1","kind":"DeleteOptions",` +
-			want + `"preconditions":{"uid":"` + standin.PodUID + `"}}`
 		if !strings.Contains(server.Requests(), want) {
 			t.Errorf("the requests are\n%s", server.Requests())
 		}
+	}
+}
+
+func TestAPodThatMayOnlyEvictItselfAsksOnce(t *testing.T) {
+	t.Parallel()
+	client, server := connect(t, "pods=403 evictions=201")
+	for range 3 {
+		if pod, err := client.DryRun(t.Context()); pod != nil || err != nil {
+			t.Fatal(pod, err)
+		}
+	}
+	requests := server.Requests()
+	if strings.Count(requests, "DRYRUN ") != 4 || strings.Count(requests, "/eviction 201") != 3 {
+		t.Errorf("the requests are\n%s", requests)
+	}
+}
+
+func TestADisruptionBudgetNamesTheValue(t *testing.T) {
+	t.Parallel()
+	client, _ := connect(t, "pods=403 evictions=budget")
+	_, err := client.DryRun(t.Context())
+	if kube.Transient(err) || !strings.Contains(kube.Hint(err), "permissions=delete") {
+		t.Errorf("the error is %v, with the hint %q", err, kube.Hint(err))
 	}
 }
 
@@ -107,11 +134,11 @@ func TestReport(t *testing.T) {
 	// With 409, another launcher has posted the same Event.
 	for status, wantHint := range map[string]string{"201": "", "409": "", "403": "may create events"} {
 		client, server := connect(t, "events="+status)
-		err := client.Report(t.Context(), "id", failure)
+		err := client.Report(t.Context(), "id", failure, "http://jenkins/job/a/1/")
 		if (err != nil) != (wantHint != "") || !strings.Contains(kube.Hint(err), wantHint) {
 			t.Errorf("%s gives %v", status, err)
 		}
-		for _, want := range []string{`"name":"agent-1.id"`, `"reason":"BadSecret"`, `"message":"a \"message\" (hint: a hint)"`} {
+		for _, want := range []string{`"name":"agent-1.id"`, `"reason":"BadSecret"`, `"message":"a \"message\" (hint: a hint) (build: http://jenkins/job/a/1/)"`} {
 			if !strings.Contains(server.Requests(), want) {
 				t.Errorf("%s is not in %s", want, server.Requests())
 			}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,8 +21,6 @@ import (
 const (
 	retryTimeout   = 15 * time.Second
 	requestTimeout = 5 * time.Second
-	// With grace 0 the pod vanishes before its exit code and message are published.
-	minimumGrace = 2
 )
 
 // ErrGone means that the pod has been deleted already, or has been replaced by
@@ -35,13 +34,20 @@ type deleteOptions struct {
 	metav1.DeleteOptions
 }
 
-// DryRun returns the pod, by one dry run of its deletion. So it needs no
-// permission to read pods, and it shows whether the pod may delete itself.
+// eviction is a policy/v1 Eviction.
+type eviction struct {
+	metav1.TypeMeta
+	Metadata      metav1.ObjectMeta    `json:"metadata"`
+	DeleteOptions metav1.DeleteOptions `json:"deleteOptions"`
+}
+
+// DryRun shows whether the pod may delete itself, by one dry run of that.
+// It returns the pod, with no permission to read pods. But a pod that may only evict itself gets nil.
 func (c *Client) DryRun(ctx context.Context) (*policy.Pod, error) {
 	return c.dryRun(ctx, nil)
 }
 
-// DeletionStatus asks whether the pod is being deleted. The pod is nil if it is gone.
+// DeletionStatus asks whether the pod is being deleted. The pod is nil if the answer has none.
 //
 // A pod that is terminating keeps its own grace period, and any other echoes the one in the request.
 func (c *Client) DeletionStatus(ctx context.Context) (record.DeletionStatus, *policy.Pod, error) {
@@ -57,6 +63,10 @@ func (c *Client) DeletionStatus(ctx context.Context) (record.DeletionStatus, *po
 	}
 	if err != nil {
 		return record.DeletionStatus{}, nil, err
+	}
+	if pod == nil {
+		status.Status = record.Exists
+		return status, nil, nil
 	}
 	grace, deadline := pod.Metadata.DeletionGracePeriodSeconds, pod.Metadata.DeletionTimestamp
 	if grace != nil && *grace != echo && deadline != nil {
@@ -81,8 +91,8 @@ func clockOffset(asked, answered, date time.Time) time.Duration {
 
 func (c *Client) dryRun(ctx context.Context, grace *int64) (*policy.Pod, error) {
 	options := metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}, GracePeriodSeconds: grace}
-	answer, err := c.delete(ctx, types.UID(c.Pod.UID), options)
-	if err != nil {
+	answer, err := c.remove(ctx, c.Pod.UID, options)
+	if err != nil || c.evicts.Load() {
 		return nil, err
 	}
 	var pod policy.Pod
@@ -95,37 +105,75 @@ func (c *Client) dryRun(ctx context.Context, grace *int64) (*policy.Pod, error) 
 	return &pod, nil
 }
 
-// Delete makes one attempt to delete the pod that DryRun has returned.
-func (c *Client) Delete(ctx context.Context, pod *policy.Pod) error {
+// Delete makes one attempt to delete the pod. grace is nil for the pod's own grace period.
+// uid counts if neither the token nor a variable has named one.
+func (c *Client) Delete(ctx context.Context, uid string, grace *time.Duration) error {
 	var options metav1.DeleteOptions
-	if grace := pod.Spec.TerminationGracePeriodSeconds; grace != nil && *grace == 0 {
-		options.GracePeriodSeconds = new(int64(minimumGrace))
+	if grace != nil {
+		options.GracePeriodSeconds = new(int64(grace.Seconds()))
 	}
-	_, err := c.delete(ctx, types.UID(cmp.Or(c.Pod.UID, pod.Metadata.UID)), options)
+	_, err := c.remove(ctx, cmp.Or(c.Pod.UID, uid), options)
 	return err
 }
 
-func (c *Client) delete(ctx context.Context, uid types.UID, options metav1.DeleteOptions) ([]byte, error) {
+// remove deletes the pod, or evicts it if that is forbidden.
+func (c *Client) remove(ctx context.Context, uid string, options metav1.DeleteOptions) ([]byte, error) {
 	options.Kind = "DeleteOptions"
 	if uid != "" {
-		options.Preconditions = &metav1.Preconditions{UID: &uid}
+		options.Preconditions = &metav1.Preconditions{UID: new(types.UID(uid))}
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	answer, err := send(ctx, c, c.rest.Delete().Resource("pods").Name(c.Pod.Name), deleteOptions{"v1", options})
-	if code := statusOf(err); code == http.StatusNotFound || code == http.StatusConflict {
-		return nil, ErrGone
+	if !c.evicts.Load() {
+		answer, err := send(ctx, c, c.rest.Delete().Resource("pods").Name(c.Pod.Name), deleteOptions{"v1", options})
+		if statusOf(err) == http.StatusConflict {
+			return nil, ErrGone // another pod has its name
+		}
+		if codeOf(err) != http.StatusForbidden {
+			return answer, explainRemoval(err)
+		}
 	}
-	switch codeOf(err) {
-	case http.StatusUnauthorized:
-		return nil, &HintedError{err, "a token ends with its pod, so the pod may be gone already; otherwise project a token for the API server's own audience"}
-	case http.StatusForbidden:
-		return nil, &HintedError{err, "give the pod a service account that may delete pods, as deploy/ does, or set LAUNCHER_SELF_DELETE=never"}
+	err := c.evict(ctx, options)
+	c.evicts.Store(err == nil)
+	return nil, err
+}
+
+func (c *Client) evict(ctx context.Context, options metav1.DeleteOptions) error {
+	request := c.rest.Post().Resource("pods").Name(c.Pod.Name).SubResource("eviction")
+	for _, dryRun := range options.DryRun {
+		request.Param("dryRun", dryRun) // admission looks only at the query
 	}
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return nil, &HintedError{err, "ca.crt in LAUNCHER_SERVICE_ACCOUNT_DIR must be the cluster's own"}
+	options.Kind = ""
+	_, err := send(ctx, c, request, eviction{
+		TypeMeta:      metav1.TypeMeta{APIVersion: "policy/v1", Kind: "Eviction"},
+		Metadata:      metav1.ObjectMeta{Namespace: c.Pod.Namespace, Name: c.Pod.Name},
+		DeleteOptions: options,
+	})
+	switch code := statusOf(err); {
+	case code == 0:
+	case code == http.StatusConflict && strings.Contains(err.Error(), "UID"):
+		return ErrGone
+	case strings.Contains(err.Error(), "disruption budget") || strings.Contains(err.Error(), "one PodDisruptionBudget"):
+		return &HintedError{err, "a disruption budget covers this pod; install the chart with permissions=delete"}
 	}
-	return answer, err
+	return explainRemoval(err)
+}
+
+func explainRemoval(err error) error {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case statusOf(err) == http.StatusNotFound:
+		return ErrGone
+	case codeOf(err) == http.StatusUnauthorized:
+		return &HintedError{err, "a token ends with its pod, so the pod may be gone already; " +
+			"otherwise project a token for the API server's own audience"}
+	case codeOf(err) == http.StatusForbidden:
+		return &HintedError{err, "give the pod a service account that may evict it, as the chart and deploy/ do, " +
+			"or set LAUNCHER_SELF_DELETE=never"}
+	case untrusted:
+		return &HintedError{err, "ca.crt in LAUNCHER_SERVICE_ACCOUNT_DIR must be the cluster's own"}
+	}
+	return err
 }
 
 // Transient reports whether another attempt may succeed.
@@ -134,7 +182,7 @@ func Transient(err error) bool {
 		return false
 	}
 	switch code := codeOf(err); code {
-	case 0, http.StatusTooManyRequests, http.StatusRequestTimeout:
+	case 0, http.StatusTooManyRequests, http.StatusRequestTimeout, http.StatusConflict:
 		return true
 	case http.StatusNotFound: // it is a proxy's
 		return true

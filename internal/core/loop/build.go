@@ -1,0 +1,176 @@
+package loop
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/effect"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/history"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/peers"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/supervise"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
+)
+
+// waitingBuild is the build that waits for a pod which Jenkins has made.
+//
+// If the pod does not work at its connect limit, it is checked once.
+// That shows whether it may be deleted, and how long the build's earlier pods have been failing.
+type waitingBuild struct {
+	history *history.Machine
+	began   time.Time
+	// notStarted has the containers whose launchers have never been seen.
+	notStarted []string
+
+	// kind is UncheckedPod until the API server has answered.
+	kind supervise.PodKind
+	// view is the reading of the peers that the check waits for.
+	view    peers.Ticket
+	checked bool
+}
+
+// newWaitingBuild returns nil unless the pod has its agent's name, as those of the Kubernetes plugin do.
+func (a *agentRole) newWaitingBuild(now time.Time) *waitingBuild {
+	if a.notEntrypoint || a.options.Name != a.config.LikelyPodName || a.options.Name == "" {
+		return nil
+	}
+	b := &waitingBuild{
+		history: history.New(now, a.out, a.options.Name, a.config.BuildURL),
+		began:   now,
+		kind:    supervise.UncheckedPod,
+	}
+	// Without a build's address, the earlier pods may be those of other builds. Jenkins would cancel none either.
+	if a.config.BuildURL != "" {
+		b.notStarted = slices.Clone(a.config.Agent.Sidecars)
+	}
+	return b
+}
+
+func (a *agentRole) handleForBuild(e event.Event) {
+	b := a.build
+	switch e := e.(type) {
+	case event.EventFound:
+		b.history.OnFound(e)
+	case event.PodRead:
+		b.kind = a.podKind(e)
+	case event.Sampled:
+		// Jenkins gives a pod no work until all its containers run.
+		if e.HasBuild {
+			b.notStarted = nil
+		}
+	}
+}
+
+// podKind tells from a dry run of the pod's deletion whether it can be replaced.
+func (a *agentRole) podKind(dryRun event.PodRead) supervise.PodKind {
+	if dryRun.Err.Failed() {
+		a.out.Add(effect.Log{
+			Level:   effect.Info,
+			Message: "this pod cannot be replaced: " + dryRun.Err.Message,
+			Hint:    dryRun.Err.Hint,
+		})
+		return supervise.UndeletablePod
+	}
+	s := a.situation()
+	s.Cause = cause.Cause{Reason: cause.Unreachable}
+	s.Replace = true
+	s.Pod = dryRun.Pod
+	s.PodChecked = true
+	switch policy.Decide(s).Deletion {
+	case policy.Delete:
+		return supervise.ReplaceablePod
+	case policy.KeepProtected:
+		return supervise.OtherPod
+	default:
+		return supervise.UndeletablePod
+	}
+}
+
+func (a *agentRole) stepBuild(now time.Time) {
+	b := a.build
+	for _, p := range a.peers.View() {
+		b.notStarted = slices.DeleteFunc(b.notStarted, func(name string) bool { return name == p.Container })
+	}
+	failure := a.failures.Last()
+	if a.link() != record.Connecting {
+		failure = containersNotStarted(b.notStarted)
+		if !failure.Failed() {
+			b.history.Recover(now)
+			a.build = nil
+			return
+		}
+	}
+	if failure.Failed() && !failure.MayPass() {
+		b.history.Step(now)
+		return
+	}
+
+	b.history.Failing(now, failure)
+	if b.history.State() == history.Quiet && a.supervisor.FirstLimit().Due(a.clock.now) {
+		a.beginCheck(now, failure)
+	}
+	b.history.Step(now)
+	answered := b.kind != supervise.UncheckedPod && b.history.State() == history.Posting
+	if answered && !b.checked && a.peers.Settled(b.view) {
+		a.finishCheck(now, failure)
+	}
+}
+
+func (a *agentRole) beginCheck(now time.Time, failure cause.Cause) {
+	b := a.build
+	b.history.Begin(now)
+	b.view = a.peers.Refresh()
+	a.out.Add(effect.ReadPod{})
+	if failure.Reason == cause.ContainerNotStarted {
+		a.out.Add(effect.Log{Level: effect.Warn, Reason: failure.Reason, Message: failure.Message, Hint: failure.Hint})
+	}
+}
+
+func (a *agentRole) finishCheck(now time.Time, failure cause.Cause) {
+	b := a.build
+	b.checked = true
+	earlier := b.history.Earlier()
+	a.supervisor.OnPodChecked(b.kind, earlier)
+
+	// A build's first pod never fails it for a container, whose image may still be loading.
+	proven := a.peers.Fresh(b.view) && a.peers.Published(b.view)
+	if failure.Reason != cause.ContainerNotStarted || earlier.Down == nil || !proven {
+		return
+	}
+	failing := *earlier.Down + now.Sub(b.began)
+	if limit := a.config.Agent.Limits.Outage; limit > 0 && failing >= limit {
+		failure.Message += "; " + supervise.FailingFor(failing)
+		a.end(failure)
+	}
+}
+
+// buildDeadline is on the wall clock. Samples come often enough for all else that the build waits for.
+func (a *agentRole) buildDeadline() timer.Timer {
+	if a.build == nil || a.agentState != supervising {
+		return timer.Never()
+	}
+	return a.build.history.Deadline()
+}
+
+// containersNotStarted returns no cause if all have started. Otherwise it counts like a controller that is down.
+func containersNotStarted(names []string) cause.Cause {
+	if len(names) == 0 {
+		return cause.Cause{}
+	}
+	what := fmt.Sprintf("the container %q has", names[0])
+	if len(names) > 1 {
+		what = fmt.Sprintf(`the containers "%s" have`, strings.Join(names, `", "`))
+	}
+	return cause.Cause{
+		Reason:  cause.ContainerNotStarted,
+		Message: what + " not started, so Jenkins gives this pod no work",
+		Hint: "the [PodInfo] lines in the build's console and kubectl describe pod say why; " +
+			"usually a Secret or a ConfigMap is missing, or the image cannot be pulled",
+		Outage: true,
+	}
+}
