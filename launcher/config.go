@@ -99,7 +99,7 @@ func findPosition(env config.Env) policy.Position {
 		return position
 	}
 	position.OwnContainer = proc.OwnContainer()
-	position.InBuild = env.InBuild()
+	position.InBuild = proc.InBuild(env)
 	for _, p := range proc.All() {
 		position.Processes = append(position.Processes, policy.Process{
 			PID:        p.PID,

@@ -45,8 +45,3 @@ func (e Env) Pairs() []string {
 	}
 	return pairs
 }
-
-// InBuild reports whether these are the variables of a process that a Jenkins build has started.
-func (e Env) InBuild() bool {
-	return e["JENKINS_NODE_COOKIE"] != "" || e["JENKINS_SERVER_COOKIE"] != ""
-}

@@ -45,7 +45,7 @@ type Settings struct {
 	BackoffMax       Period `env:"BACKOFF_MAX" envDefault:"2s" help:"longest pause between attempts"`
 	MaxRestarts      Count  `env:"MAX_RESTARTS" shown:"0; 3 for a connected JVM that a build kills" help:"restarts of a crashed JVM, in all"`
 	Preflight        Switch `env:"PREFLIGHT" envDefault:"true" help:"false skips the network checks before Java starts"`
-	CAFile           string `env:"CA_FILE" help:"PEM bundle that preflight and Java trust for the controller, in place of their own"`
+	CAFile           string `env:"CA_FILE" help:"PEM bundle that preflight and Java trust for the controller, in addition to their own"`
 	JavaBin          string `env:"JAVA_BIN" shown:"the script's choice, or a newer Java" help:"the agent's Java, where injection has set JENKINS_JAVA_BIN to the launcher"`
 
 	WaitFor       Dependencies `env:"WAIT_FOR" help:"what must be up before Java starts, comma-separated: docker, tcp://HOST:PORT, an http(s):// URL or an absolute path"`

@@ -79,6 +79,10 @@ func (a *agent) request(page string, header http.Header) (*http.Response, error)
 		config.RootCAs.AppendCertsFromPEM(store)
 	}
 	for _, cert := range a.options["-cert"] {
+		if path, inFile := strings.CutPrefix(strings.TrimSpace(cert), "@"); inFile {
+			content, _ := os.ReadFile(path) // the agent, too, goes on without it
+			cert = string(content)
+		}
 		first, _, _ := strings.Cut(cert, "-----END")
 		config.RootCAs.AppendCertsFromPEM([]byte(first + "-----END CERTIFICATE-----\n"))
 	}

@@ -31,16 +31,27 @@ func (m *Machine) onExit(e event.JVMExited) {
 	}
 }
 
+// restartWithoutTuning blames nothing yet: the next JVM may die as well, of the user's options.
 func (m *Machine) restartWithoutTuning() {
+	stopOnFailure := m.jvm.stopOnFailure
+	m.tuning = false
+	m.startJVM(m.jvm.preflight)
+	m.jvm.stopOnFailure = stopOnFailure
+	m.jvm.testsTuning = true
+}
+
+// onAgentCodeRuns takes the proof that a JVM has accepted its options.
+func (m *Machine) onAgentCodeRuns() {
+	m.jvm.mayDieOfTuning = false
+	if !m.jvm.testsTuning {
+		return
+	}
+	m.jvm.testsTuning = false
 	m.out.Add(effect.Log{
 		Level:   effect.Warn,
 		Message: "the JVM died at once with the launcher's options for a faster start, so it is started without them",
 		Hint:    "if the image has a start-up archive, run jnlp-launcher warm again in its build",
 	})
-	stopOnFailure := m.jvm.stopOnFailure
-	m.tuning = false
-	m.startJVM(m.jvm.preflight)
-	m.jvm.stopOnFailure = stopOnFailure
 }
 
 // killedByBuild recognises a build's pkill -9 java. That cannot kill the stock agent, which is PID 1.

@@ -40,6 +40,8 @@ type jvm struct {
 	stopOnFailure bool
 	// mayDieOfTuning is set from a start with the launcher's own options until the agent's code runs.
 	mayDieOfTuning bool
+	// testsTuning is set for that same time if the JVM before this one has died with those options.
+	testsTuning bool
 	// logReadable is set once the agent's log can be followed. Until then the JVM gets no limits and no restarts.
 	logReadable bool
 
@@ -103,7 +105,7 @@ func (m *Machine) HoldsConnection() bool {
 func (m *Machine) onLogged(e event.Logged) {
 	j := &m.jvm
 	if !e.Cause.Failed() {
-		j.mayDieOfTuning = false
+		m.onAgentCodeRuns()
 	}
 	switch e.Kind {
 	case agentlog.Readable:
