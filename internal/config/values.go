@@ -120,12 +120,17 @@ func (s *Switch) UnmarshalText(value []byte) error {
 	return err
 }
 
-// Names is a comma-separated list.
+// Names is a comma-separated list of containers.
 type Names []string
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (n *Names) UnmarshalText(value []byte) error {
-	*n = list(string(value), ", ")
+	*n = list(strings.ToLower(string(value)), ", ")
+	for _, name := range *n {
+		if strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
+			return errors.New("names of containers with commas between them, such as maven,dind")
+		}
+	}
 	return nil
 }
 
