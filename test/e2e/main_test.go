@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -114,12 +115,49 @@ func runOnNewCluster() (int, error) {
 func needOldCluster(t *testing.T) {
 	t.Helper()
 	needNode(t)
-	if os.Getenv(policiesVariable) == "false" {
+	if !servesPolicies(t) {
 		return
+	}
+	if minorVersion(t, "kube-apiserver") >= 36 {
+		t.Skip("from Kubernetes 1.36 on, the MutatingAdmissionPolicy API cannot be turned off")
 	}
 	tests, _ := os.ReadFile(workDir(laterTests)) // the first test finds no file
 	check(t, os.WriteFile(workDir(laterTests), append(tests, "|"+t.Name()...), 0o644))
 	t.Skip("this test runs afterwards, on a second cluster")
+}
+
+// needPolicyAPI is for tests of injection by the MutatingAdmissionPolicy.
+func needPolicyAPI(tb testing.TB) {
+	tb.Helper()
+	if !servesPolicies(tb) {
+		tb.Skip("this cluster has no MutatingAdmissionPolicy API")
+	}
+}
+
+func servesPolicies(tb testing.TB) bool {
+	tb.Helper()
+	resources, err := kubectl("", "api-resources", "--api-group=admissionregistration.k8s.io", "-o=name")
+	check(tb, err)
+	return strings.Contains(resources, "mutatingadmissionpolicies.")
+}
+
+// needImageVolumes is for tests that mount an image.
+func needImageVolumes(tb testing.TB) {
+	tb.Helper()
+	needNode(tb)
+	if minorVersion(tb, "kubelet") < 33 {
+		tb.Skip("image volumes need a kubelet of Kubernetes 1.33 or later")
+	}
+}
+
+// minorVersion returns 34 for a program of Kubernetes 1.34.
+func minorVersion(tb testing.TB, program string) (minor int) {
+	tb.Helper()
+	version, err := rig.Output(exec.Command(program, "--version"))
+	check(tb, err)
+	_, err = fmt.Sscanf(version, "Kubernetes v1.%d", &minor)
+	check(tb, err)
+	return minor
 }
 
 // deploy applies deploy/ with its one line changed, as a user would. The
