@@ -36,6 +36,8 @@ type Runner struct {
 	Env config.Env
 	// Mask, if it is set, changes each line of a hook before it is logged.
 	Mask func(line string) string
+	// OnFailure, if it is set, hears of each cleanup hook that has failed, has timed out or could not run.
+	OnFailure func(message string)
 }
 
 // Run runs all hooks, one at a time, until ctx ends. It returns how many have failed.
@@ -46,19 +48,29 @@ func (r Runner) Run(ctx context.Context, reason string) (failed int) {
 	}
 	for _, fault := range listing.Faults {
 		r.Log.Warn().Msg(fault)
+		r.tellOf(fault)
 	}
 	for _, hook := range listing.Hooks {
-		if !r.one(ctx, hook, reason) {
+		if failure := r.one(ctx, hook, reason); failure != "" {
 			failed++
+			r.tellOf(fmt.Sprintf("hook %s: %s", text.Excerpt(hook.Name), failure))
 		}
 	}
 	return failed + len(listing.Faults)
 }
 
-func (r Runner) one(all context.Context, hook Hook, reason string) bool {
+func (r Runner) tellOf(failure string) {
+	if r.OnFailure != nil {
+		r.OnFailure(failure)
+	}
+}
+
+// one runs a hook, and logs how it has ended. It returns that for a hook that has failed.
+func (r Runner) one(all context.Context, hook Hook, reason string) (failure string) {
 	if all.Err() != nil {
-		r.Log.Warn().Hook(hook.Name).Hint("shorten the hooks before it, or raise LAUNCHER_SHUTDOWN_TIMEOUT").Msg("skipped, as no time is left")
-		return false
+		failure = "skipped, as no time is left"
+		r.Log.Warn().Hook(hook.Name).Hint("shorten the hooks before it, or raise LAUNCHER_SHUTDOWN_TIMEOUT").Msg(failure)
+		return failure
 	}
 	began := time.Now()
 	ctx, cancel := context.WithTimeout(all, time.Duration(r.Settings.HookTimeout))
@@ -76,15 +88,18 @@ func (r Runner) one(all context.Context, hook Hook, reason string) bool {
 		if all.Err() != nil {
 			limit = "LAUNCHER_SHUTDOWN_TIMEOUT"
 		}
-		r.Log.Warn().Hook(hook.Name).Hint("make it faster, or raise "+limit).Msgf("timed out, and was killed after %s", took)
+		failure = fmt.Sprintf("timed out, and was killed after %s", took)
+		r.Log.Warn().Hook(hook.Name).Hint("make it faster, or raise " + limit).Msg(failure)
 	case err != nil:
-		r.Log.Warn().Hook(hook.Name).Msgf("failed: %v", err)
+		failure = fmt.Sprintf("failed: %v", err)
+		r.Log.Warn().Hook(hook.Name).Msg(failure)
 	case code != 0:
-		r.Log.Warn().Hook(hook.Name).Int("exitCode", code).Seconds("seconds", took).Msgf("failed with status %d after %s", code, took)
+		failure = fmt.Sprintf("failed with status %d after %s", code, took)
+		r.Log.Warn().Hook(hook.Name).Int("exitCode", code).Seconds("seconds", took).Msg(failure)
 	default:
 		r.Log.Info().Hook(hook.Name).Seconds("seconds", took).Msgf("done in %s", took)
 	}
-	return err == nil && code == 0
+	return failure
 }
 
 // execute logs each line of the hook, and shows it to see.
