@@ -210,6 +210,12 @@ func (r *runner) do(e effect.Effect) {
 		r.child.Signal(syscall.SIGTERM)
 	case effect.PingDaemon:
 		go r.pingDaemon(r.work)
+	case effect.InspectDaemon:
+		go r.inspectDaemon(r.work)
+	case effect.ListCgroups:
+		go r.listCgroups()
+	case effect.RemoveCgroups:
+		go r.removeCgroups(r.work, e)
 
 	case effect.SyncState:
 		go r.syncState(e, r.agent)

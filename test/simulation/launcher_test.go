@@ -166,6 +166,13 @@ func (l *launcher) do(e effect.Effect) {
 		l.sendAfter(0, event.CommandStarted{})
 	case effect.PingDaemon:
 		l.sendAfter(time.Second, event.DaemonPinged{Up: true})
+	case effect.InspectDaemon:
+		l.sendAfter(time.Second, event.DaemonInspected{Known: true, MakesCgroups: true})
+	case effect.ListCgroups:
+		l.sendAfter(time.Minute, event.CgroupsListed{Empty: []event.CgroupTree{{Path: "docker/dead"}}})
+	case effect.RemoveCgroups:
+		l.violate(!l.entrypoint || l.signalled, "cgroups were swept by the wrong launcher, or after a signal")
+		l.sendAfter(time.Second, event.CgroupsRemoved{})
 	case effect.TerminateCommand:
 		l.after(l.upTo(10*time.Second), l.commandExits)
 	case effect.ReadDeletionStatus:
@@ -206,7 +213,8 @@ func (l *launcher) shutDown(e effect.Effect) {
 	case effect.ReleaseDaemon:
 		l.release()
 	case effect.StopProcesses:
-		l.violate(l.knowsDeadline() && l.since(e.Deadline) > l.killAt+100*time.Millisecond, "the budget ends after SIGKILL")
+		inTime := l.knowsDeadline() && l.now <= l.killAt
+		l.violate(inTime && l.since(e.Deadline) > l.killAt+100*time.Millisecond, "the budget ends after SIGKILL")
 		l.sendAfter(min(l.upTo(time.Second), max(l.since(e.Deadline)-l.now, 0)), event.ProcessesStopped{})
 	case effect.Exit:
 		l.exit(e)
@@ -223,7 +231,12 @@ func (l *launcher) removeClusters(e effect.RemoveClusters) {
 	// A launcher cannot know of an agent that has appeared since its last reading.
 	needed := l.workingAgentSince(l.lastCertainTime()) && !l.signalled && !e.OwnDaemonOnly
 	l.violate(!l.entrypoint || needed, "clusters were removed next to a working agent")
-	took := min(l.upTo(2*time.Second), l.timeUntil(e.Deadline))
+	l.violate(l.status == record.Gone && l.grace <= policy.LeastGrace && l.since(e.Deadline) < l.endedAt+shutdownTimeout/5*4,
+		"a removal is abandoned early in a forced deletion")
+	took := min(l.upTo(2*time.Second), max(l.since(e.Deadline)-l.now, 0))
+	if l.killAt-l.endedAt > policy.LeastGrace+100*time.Millisecond {
+		took = min(took, l.timeUntil(e.Deadline))
+	}
 	l.release = func() {}
 	if l.config.Sidecar.HasCommand {
 		l.release = func() { l.sendAfter(took, event.ClustersRemoved{}) }

@@ -43,7 +43,8 @@ type sidecarRole struct {
 }
 
 func newSidecarRole(now time.Time, l *Loop) *sidecarRole {
-	s := &sidecarRole{Loop: l, sidecarState: waiting, daemon: sidecar.NewDaemon(l.out)}
+	s := &sidecarRole{Loop: l, sidecarState: waiting}
+	s.daemon = sidecar.NewDaemon(sidecar.DaemonConfig{Situation: l.situation, Out: l.out, Incidents: l.incidents})
 	switch {
 	case l.config.Invalid.Failed():
 		s.endMisconfigured(l.config.Invalid)
@@ -94,6 +95,7 @@ func (s *sidecarRole) handle(now time.Time, e event.Event) {
 	if s.watcher != nil {
 		s.watcher.Handle(now, e)
 	}
+	s.daemon.Handle(now, e)
 	switch e := e.(type) {
 	case event.Signalled:
 		s.onSignal(e.Signal)
@@ -107,8 +109,6 @@ func (s *sidecarRole) handle(now time.Time, e event.Event) {
 		s.onCommandStarted(now)
 	case event.CommandExited:
 		s.onCommandExited(e.Status)
-	case event.DaemonPinged:
-		s.daemon.OnPinged(now, e.Up)
 	}
 }
 
@@ -124,9 +124,6 @@ func (s *sidecarRole) onCommandStarted(now time.Time) {
 		return
 	}
 	s.beginWaiting(now)
-	if s.watcher != nil {
-		s.daemon.OnCommandStarted(now)
-	}
 }
 
 func (s *sidecarRole) onCommandExited(status int) {
@@ -171,10 +168,10 @@ func (s *sidecarRole) stepWaiting(now time.Time) {
 		s.end(cause.Cause{Reason: cause.Finished, Message: "the sidecar's time has passed"})
 		return
 	}
+	s.daemon.Step(now)
 	if s.watcher == nil {
 		return
 	}
-	s.daemon.Step(now, s.peers.View())
 	s.watcher.Step(now)
 	if s.watcher.State() == sidecar.PodFailed {
 		s.end(s.watcher.Failure())
@@ -246,7 +243,7 @@ func (s *sidecarRole) deadline() timer.Timer {
 		return timer.Never()
 	}
 	if s.watcher == nil {
-		return s.config.Sidecar.WakeUp
+		return timer.Earliest(s.config.Sidecar.WakeUp, s.daemon.Deadline())
 	}
 	return timer.Earliest(s.config.Sidecar.WakeUp, s.watcher.Deadline(), s.daemon.Deadline())
 }

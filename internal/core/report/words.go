@@ -53,6 +53,8 @@ func Hint(kind record.IncidentKind) string {
 		return "give the pod template a larger workspaceVolume, or remove files during the build"
 	case record.WorkspaceNotWritable:
 		return "give all containers the same user, with securityContext.runAsUser of the pod"
+	case record.MTUMismatch:
+		return "add --mtu to the arguments of the daemon's container"
 	}
 	return ""
 }

@@ -81,7 +81,7 @@ func (m *Machine) beginCleanup(now time.Time) {
 	}
 	m.state = Cleaning
 	m.budget = policy.NewBudget(now, m.Timeout, m.PodDeadline())
-	m.limit = timer.At(m.budget.Abandon())
+	m.limit = timer.At(m.budget.WithOvertime().Abandon())
 	m.cleanup.reading = m.Peers.Refresh()
 	m.cleanup.notShuttingDown = map[string]bool{}
 }
@@ -113,7 +113,7 @@ func (m *Machine) stepCleanup(now time.Time) {
 		c.stopWaitingForPeers()
 	}
 	if c.removal == removalConfirming && m.Peers.Settled(c.reading) {
-		m.beginRemoval(m.plan(), m.budget.LateRemoval())
+		m.beginRemoval(m.plan(), m.budget.WithOvertime().LateRemoval())
 	}
 	if c.removal == removalKilling && m.allHooksDone(now) {
 		c.removal = removalRunning
@@ -141,9 +141,9 @@ func (m *Machine) planRemoval() {
 		m.cleanup.removal = removalAfterHooks
 	case m.Situation().Role == record.Sidecar:
 		// In its own daemon a sidecar waits for the hooks halfway.
-		m.beginRemoval(plan, m.budget.LateRemoval())
+		m.beginRemoval(plan, m.budget.WithOvertime().LateRemoval())
 	default:
-		m.beginRemoval(plan, m.budget.Cleanup())
+		m.beginRemoval(plan, m.budget.WithOvertime().Cleanup())
 	}
 }
 
@@ -169,6 +169,10 @@ func (m *Machine) peersReached(now time.Time, phase record.Phase) bool {
 	c := &m.cleanup
 	if !c.peerLimit.IsSet() {
 		c.peerLimit = timer.At(m.budget.Cleanup())
+		if phase == record.Cleaned {
+			// Another launcher's removal may be using this one's daemon.
+			c.peerLimit = timer.At(m.budget.WithOvertime().Cleanup())
+		}
 		c.peerReading = m.Peers.Refresh()
 	}
 	if c.peerLimit.Due(now) {

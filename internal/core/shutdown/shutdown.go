@@ -247,5 +247,6 @@ func (m *Machine) stepAwaitingPeers(now time.Time) {
 	}
 	m.state = StoppingCommand
 	m.cleanup.stopWaitingForPeers()
+	m.budget = m.budget.Renewed(now)
 	m.limit = timer.At(m.budget.Command(now))
 }
