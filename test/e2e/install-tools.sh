@@ -38,7 +38,7 @@ export DEBIAN_FRONTEND=noninteractive
 apt-get -qq update
 apt-get -qq install -y --no-install-recommends \
 	busybox-static containerd containernetworking-plugins cpio docker.io etcd-server iproute2 iptables \
-	jq make openssl procps qemu-system-x86 runc tini util-linux >/dev/null
+	jq make openssl postgresql procps qemu-system-x86 runc tini util-linux >/dev/null
 
 if ! command -v micromamba >/dev/null; then
 	echo "micromamba is needed, for conda-forge's build of Kubernetes" >&2

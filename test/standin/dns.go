@@ -8,15 +8,20 @@ import (
 	"golang.org/x/net/dns/dnsmessage"
 )
 
-// DNS answers on 127.0.0.1:53. It knows no name until it is told one.
+// DNS answers on port 53. It knows no name until it is told one.
 type DNS struct {
 	mu    sync.Mutex
 	names map[string]string
 }
 
-// NewDNS starts the server, which lives as long as the process.
+// NewDNS starts the server on 127.0.0.1. It lives as long as the process.
 func NewDNS() (*DNS, error) {
-	conn, err := net.ListenPacket("udp", "127.0.0.1:53")
+	return NewDNSAt("127.0.0.1")
+}
+
+// NewDNSAt is NewDNS on another address.
+func NewDNSAt(address string) (*DNS, error) {
+	conn, err := net.ListenPacket("udp", net.JoinHostPort(address, "53"))
 	if err != nil {
 		return nil, err
 	}
