@@ -75,3 +75,9 @@ hooks:
   start: {}
 # PEM certificates that the agent trusts for the controller.
 caBundle: ""
+
+# A directory in which pods share the controller's jars, for the agent's container.
+jarCache:
+  # A volume source, such as {persistentVolumeClaim: {claimName: jars}}.
+  volume: {}
+  subPath: ""
