@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/files"
@@ -91,22 +90,18 @@ func size(path string) int64 {
 	return info.Size()
 }
 
-// checksum reads the two halves of a file at once, since Java waits for it.
+// checksum returns a file's size, and a sum of each half: that is the form which the stamps in images have.
 func checksum(path string) string {
 	file, err := os.Open(path)
 	if err != nil {
 		return "unreadable"
 	}
 	defer file.Close()
-	whole, sums := size(path), make([]uint32, 2)
-	var halves sync.WaitGroup
-	for i, half := range []io.Reader{io.NewSectionReader(file, 0, whole/2), io.NewSectionReader(file, whole/2, whole)} {
-		halves.Go(func() {
-			sum := crc32.NewIEEE()
-			_, _ = io.CopyBuffer(sum, half, make([]byte, 128<<10)) // after an error the sum differs
-			sums[i] = sum.Sum32()
-		})
-	}
-	halves.Wait()
-	return fmt.Sprintf("%d%08x", whole, sums)
+	whole := size(path)
+	first := crc32.NewIEEE()
+	second := crc32.NewIEEE()
+	// After an error the sums differ.
+	_, _ = io.CopyN(first, file, whole/2)
+	_, _ = io.Copy(second, file)
+	return fmt.Sprintf("%d[%08x %08x]", whole, first.Sum32(), second.Sum32())
 }
