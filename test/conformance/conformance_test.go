@@ -5,8 +5,10 @@
 package conformance
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -25,7 +27,13 @@ func TestMain(m *testing.M) {
 
 func TestScripts(t *testing.T) {
 	t.Parallel()
-	rig.Scripts{Pattern: "testdata/*.txtar", Env: rig.RealEnv(), Controller: rig.NewRemoting}.Run(t)
+	script := cmp.Or(os.Getenv("AGENT_SCRIPT"), rig.Root("test/nodes/jenkins-agent"))
+	java, err := filepath.EvalSymlinks(rig.Java()[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	env := append(rig.RealEnv(), "SCRIPT="+script, "JDK="+filepath.Dir(filepath.Dir(java)))
+	rig.Scripts{Pattern: "testdata/*.txtar", Env: env, Controller: rig.NewRemoting}.Run(t)
 }
 
 var modes = map[string][]string{

@@ -3,8 +3,10 @@ package jvm
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/logging"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/memfile"
 	"github.com/jnlp-launcher/jnlp-launcher/signals"
 )
 
@@ -30,7 +33,7 @@ type Config struct {
 	Log     *logging.Log
 	Agent   *spec.Agent
 	Command *spec.Command
-	// Options come before the user's own.
+	// Options are the launcher's own. They come before the user's.
 	Options []string
 	// NewSession keeps the JVM from the signals that are sent to the launcher's process group.
 	NewSession bool
@@ -46,6 +49,8 @@ type Process struct {
 	pipes   []*os.File
 	streams []*stream
 	parser  *agentlog.Parser
+	// optionsFile has no file if there are no options. A JVM that executes itself again reads it again.
+	optionsFile memfile.File
 }
 
 // Start starts Java.
@@ -56,6 +61,10 @@ func Start(c Config) (*Process, error) {
 		return nil, err
 	}
 	p := &Process{config: c}
+	own, err := p.hideOptions()
+	if err != nil {
+		return nil, err
+	}
 	files := []*os.File{os.Stdin}
 	for range 2 {
 		from, to, err := os.Pipe()
@@ -68,18 +77,35 @@ func Start(c Config) (*Process, error) {
 	}
 	p.child, err = c.Init.Start(signals.Command{
 		Path:    path,
-		Args:    slices.Concat(java.Args(c.Options...), c.Command.Args),
+		Args:    slices.Concat(java.Args(own...), c.Command.Args),
 		Env:     c.Agent.Env.Pairs(),
 		Files:   files,
 		Main:    true,
 		Session: c.NewSession,
 	})
 	if err != nil {
+		p.optionsFile.Close()
 		return nil, errors.Join(err, p.pipes[0].Close(), p.pipes[1].Close())
 	}
 	p.sockets = &socketReader{root: p.child.PID()}
 	p.follow()
 	return p, nil
+}
+
+// hideOptions returns one argument in place of the launcher's own options, which a build's pkill -f could match.
+// A variable such as JAVA_TOOL_OPTIONS would not do, since the JVMs of builds would inherit it.
+func (p *Process) hideOptions() ([]string, error) {
+	if len(p.config.Options) == 0 {
+		return nil, nil
+	}
+	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+	var content []byte
+	for _, option := range p.config.Options {
+		content = fmt.Appendf(content, "\"%s\"\n", escape.Replace(option))
+	}
+	file, err := memfile.New("options", content)
+	p.optionsFile = file
+	return []string{"@" + file.Path}, err
 }
 
 // follow relays the JVM's two outputs, and reads them.
@@ -115,6 +141,7 @@ func (p *Process) Sockets(known []event.Socket) event.Sockets {
 // Wait returns the JVM's exit status, after the last event of its log.
 func (p *Process) Wait() (code int, killedBy syscall.Signal) {
 	code, killedBy = p.child.Status()
+	p.optionsFile.Close()
 	p.CatchUp(lastReadLimit) // not to the end of the pipe, which a build's daemon may hold open
 	p.parser.Close(code)
 	return code, killedBy
