@@ -111,12 +111,16 @@ func (p prober) exchange(ctx context.Context, r request, page *url.URL, answer *
 
 func (p prober) tlsConfig() *tls.Config {
 	config := &tls.Config{InsecureSkipVerify: p.agent.NoCertificateCheck} //nolint:gosec // only when Java is told the same
-	if len(p.agent.Certificates) > 0 {
-		config.RootCAs = x509.NewCertPool()
-		for _, der := range p.agent.Certificates {
-			if cert, err := x509.ParseCertificate(der); err == nil { // Java may still take one that Go does not
-				config.RootCAs.AddCert(cert)
-			}
+	if len(p.agent.Certificates) == 0 {
+		return config
+	}
+	config.RootCAs = x509.NewCertPool()
+	if system, err := x509.SystemCertPool(); err == nil && !p.agent.OnlyCertificates {
+		config.RootCAs = system
+	}
+	for _, der := range p.agent.Certificates {
+		if cert, err := x509.ParseCertificate(der); err == nil { // Java may still take one that Go does not
+			config.RootCAs.AddCert(cert)
 		}
 	}
 	return config
@@ -126,7 +130,7 @@ func (p prober) tlsConfig() *tls.Config {
 func (p prober) failure(ctx context.Context, t explain.Target, err error) (cause.Cause, Outcome) {
 	trouble := text.Excerpt(strings.TrimPrefix(err.Error(), "net/http: HTTP/1.x transport connection broken: "))
 	if unverified, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return untrusted(t, unverified), Inconclusive
+		return p.untrusted(t, unverified), Inconclusive
 	}
 	if record, ok := errors.AsType[tls.RecordHeaderError](err); ok && string(record.RecordHeader[:]) == "HTTP/" {
 		return explain.WrongScheme(t), Failed
@@ -146,7 +150,7 @@ func (p prober) failure(ctx context.Context, t explain.Target, err error) (cause
 	return explain.NotHTTP(t, trouble), Failed
 }
 
-func untrusted(t explain.Target, err *tls.CertificateVerificationError) cause.Cause {
+func (p prober) untrusted(t explain.Target, err *tls.CertificateVerificationError) cause.Cause {
 	cert := err.UnverifiedCertificates[0]
 	if _, ok := errors.AsType[x509.HostnameError](err); ok {
 		names := cert.DNSNames
@@ -159,5 +163,9 @@ func untrusted(t explain.Target, err *tls.CertificateVerificationError) cause.Ca
 		return explain.Expired(t, fmt.Sprintf("it has expired or is not valid yet: it runs from %s to %s",
 			invalid.Cert.NotBefore.Format("2006-01-02"), invalid.Cert.NotAfter.Format("2006-01-02")))
 	}
-	return explain.Untrusted(t, fmt.Sprintf("it is signed by %q", text.Excerpt(cert.Issuer.String())))
+	trouble := fmt.Sprintf("it is signed by %q", text.Excerpt(cert.Issuer.String()))
+	if p.agent.MissingCAFile != "" {
+		trouble += ", and " + p.agent.MissingCAFile
+	}
+	return explain.Untrusted(t, trouble)
 }

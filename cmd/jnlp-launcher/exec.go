@@ -24,13 +24,18 @@ const (
 	exitNotFound  = 127
 )
 
-// agentEnviron returns the variables for an agent. JNLP_LAUNCHER among them tells its builds where the launcher is.
+// agentEnviron returns the variables for an agent.
 func agentEnviron() []string {
+	return withOwnPath(config.ParseEnv(os.Environ())).Pairs()
+}
+
+// withOwnPath adds JNLP_LAUNCHER, which tells builds where the launcher is, unless that is set.
+func withOwnPath(env config.Env) config.Env {
 	self, err := os.Executable()
-	if _, isSet := os.LookupEnv("JNLP_LAUNCHER"); isSet || err != nil {
-		return os.Environ()
+	if _, isSet := env["JNLP_LAUNCHER"]; !isSet && err == nil {
+		env["JNLP_LAUNCHER"] = self
 	}
-	return append(os.Environ(), "JNLP_LAUNCHER="+self)
+	return env
 }
 
 // execute replaces this process. If it cannot, it returns a shell's exit code for that.

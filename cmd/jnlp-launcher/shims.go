@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
@@ -23,15 +24,25 @@ func shims() map[string]shim {
 	return all
 }
 
+// shimEnv returns the variables of a shim of the JDK.
+// A script that has found the shim on PATH means the next Java there, whatever JAVA_HOME says.
+func shimEnv() config.Env {
+	env := config.ParseEnv(os.Environ())
+	if !strings.Contains(os.Args[0], "/") {
+		env["JENKINS_JAVA_BIN"] = "java"
+	}
+	return env
+}
+
 // asJava supervises the agent that an image's script starts. For anything else it is the real Java.
 func asJava(args []string, title commandLine) int {
-	env := config.ParseEnv(os.Environ())
+	env := shimEnv()
 	underLauncher := slices.ContainsFunc(proc.Ancestors(), proc.Process.IsLauncher)
-	if spec.RunsAgent(args, env) && !proc.InBuild(env) && !underLauncher {
+	if spec.RunsAgent(args, env, os.Getpid() == 1) && !proc.InBuild(env) && !underLauncher {
 		title.showAgent()
-		return launcher.Java(args, agentEnviron())
+		return launcher.Java(args, withOwnPath(env).Pairs())
 	}
-	java := spec.RealJava(env)
+	java := spec.RealJava(args, env)
 	if _, err := java.Path(); err != nil {
 		return fail(explain.NoJava(java, err))
 	}
@@ -40,8 +51,8 @@ func asJava(args []string, title commandLine) int {
 
 // asJDKTool is the real tool, for a script that looks for it beside $JENKINS_JAVA_BIN.
 func asJDKTool(name string, args []string) int {
-	env := config.ParseEnv(os.Environ())
-	java := spec.RealJava(env)
+	env := shimEnv()
+	java := spec.RealJava(nil, env)
 	path, err := java.Tool(name, env)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "jnlp-launcher: cannot find %s beside %s or on PATH\n", name, java.Program[0])

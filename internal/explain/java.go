@@ -10,6 +10,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/agentlog"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/logging/redact"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 	"github.com/jnlp-launcher/jnlp-launcher/signals"
@@ -23,12 +24,10 @@ func localFault(agent *spec.Agent, f agentlog.Fault) cause.Cause {
 		return because(cause.InvalidConfig, "Java cannot read the secret from the launcher: "+words,
 			"Java must run as the launcher's user; set runAsUser on the container, not a user switch in "+java.ProgramSource)
 	case agentlog.Usage:
-		return because(cause.InvalidConfig, "the agent rejects its options: "+words, agentOptionHint(f.Quote))
+		return because(cause.InvalidConfig, "the agent rejects its options: "+withoutValue(f.Quote),
+			agentOptionHint(f.Quote))
 	case agentlog.BadJVMOption, agentlog.JVMFailed, agentlog.BadJavaAgent:
-		c := because(cause.InvalidConfig, "Java rejects its options: "+words, jvmOptionHint(java, f.Quote))
-		// The options may be meant for the Java in the image's own JENKINS_JAVA_BIN, which the shim hides.
-		c.Remedy.NewerJava = java.Newer(0)
-		return c
+		return rejectedOptions(java, f.Quote)
 	case agentlog.NoResources:
 		return NoResources(words)
 	case agentlog.NoMemory:
@@ -53,6 +52,39 @@ func localFault(agent *spec.Agent, f agentlog.Fault) cause.Cause {
 	return cause.Cause{}
 }
 
+// rejectedOptions is for a JVM that has complained of its options, and exited.
+func rejectedOptions(java spec.Java, complaint string) cause.Cause {
+	const rejects = "Java rejects its options: "
+	// Such a word may be the second half of a password, so it is not quoted.
+	if source, place := java.StrayWord(); place > 0 {
+		hint := "start each option in " + source + " with a dash"
+		if strings.HasSuffix(source, "JAVA_OPTS") {
+			hint += "; quotes do not count there, so an option with a space belongs in JDK_JAVA_OPTIONS"
+		}
+		return because(cause.InvalidConfig, fmt.Sprintf("%sword %d of %s is not an option", rejects, place, source), hint)
+	}
+	c := because(cause.InvalidConfig, rejects+withoutValue(complaint), jvmOptionHint(java, complaint))
+	// The options may be meant for the Java in the image's own JENKINS_JAVA_BIN, which the shim hides.
+	// But a size that is invalid is so for any Java.
+	if !strings.HasPrefix(complaint, "Invalid ") {
+		c.Remedy.NewerJava = java.Newer(0)
+	}
+	return c
+}
+
+// withoutValue cuts a complaint after the name of the option that it quotes. Any value may be a password.
+func withoutValue(complaint string) string {
+	name, rest, hasValue := strings.Cut(complaint, "=")
+	if !hasValue {
+		return text.Excerpt(complaint)
+	}
+	// The agent has the option first, in quotes, and its own words after it.
+	if end := strings.LastIndex(rest, `" is not a valid option`); end >= 0 {
+		return text.Excerpt(name + "=" + redact.Mask + rest[end:])
+	}
+	return text.Excerpt(name + "=" + redact.Mask)
+}
+
 func javaTooOld(java spec.Java, f agentlog.Fault) cause.Cause {
 	needed := javaName(f.NeededJava, "a newer Java")
 	have := javaName(f.OwnJava, "an older one")
@@ -65,7 +97,7 @@ func javaTooOld(java spec.Java, f agentlog.Fault) cause.Cause {
 
 // javaVariable returns the variable with which a user chooses the agent's Java.
 func javaVariable(java spec.Java) string {
-	if java.ThroughShim || java.ProgramSource == "LAUNCHER_JAVA_BIN" {
+	if java.ThroughShim && java.ProgramSource != "JENKINS_JAVA_BIN" || java.ProgramSource == "LAUNCHER_JAVA_BIN" {
 		return "LAUNCHER_JAVA_BIN"
 	}
 	return "JENKINS_JAVA_BIN"

@@ -12,7 +12,6 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/logging/redact"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
 // Capability is the agent's X-Remoting-Capability header: a serialized Java
@@ -49,8 +48,12 @@ type Agent struct {
 
 	Credentials, ProxyCredentials string
 	Headers                       http.Header
-	// Certificates, in DER, replace the trust store if there are any.
-	Certificates       [][]byte
+	// Certificates, in DER, are all that Java trusts for the controller. Without any, it takes its trust store.
+	Certificates [][]byte
+	// OnlyCertificates is set if the user has given -cert, and so wants no others to be trusted.
+	OnlyCertificates bool
+	// MissingCAFile says so if LAUNCHER_CA_FILE names no file.
+	MissingCAFile      string
 	NoCertificateCheck bool
 
 	NoReconnect      bool
@@ -112,10 +115,10 @@ func (r Reader) Peek(args []string, env config.Env) *Agent {
 func (r Reader) read(p *parser, args []string, env config.Env) *Agent {
 	a := &Agent{Headers: http.Header{}}
 	if r.CAFile != "" {
-		p.add(option{name: optCert, value: "@" + r.CAFile, rank: fromVariable, source: "LAUNCHER_CA_FILE"})
+		p.add(option{name: optCert, value: "@" + r.CAFile, rank: fromVariable, source: caFileSource})
 	}
 	if r.FromScript {
-		command := parseJavaCommand(args, env)
+		command := parseAgentCommand(args, env)
 		a.Java = javaFromCommand(command, env)
 		p.words(command.args, fromArguments, "the arguments")
 		p.creditVariables(env)
@@ -130,9 +133,9 @@ func (r Reader) read(p *parser, args []string, env config.Env) *Agent {
 	a.hideSecrets(p, env)
 	p.merge()
 	p.resolveConflicts()
-	a.Certificates = p.certificates()
 	a.readValues(p)
 	a.readMode(p)
+	a.readTrust(p)
 	a.options = p.options
 	a.Warnings = p.warnings
 	a.Incomplete = p.incomplete
@@ -221,15 +224,11 @@ func (a *Agent) readValues(p *parser) {
 		o := &p.options[i]
 		value, err := a.readValue(*o)
 		a.BadAddress = a.BadAddress || err != nil && (o.name == optURL || o.name == optTunnel || o.name == optDirect)
-		switch {
-		case err == nil:
-			o.value = value
-		case sensitive(o.name):
-			p.problem(o.source+" is not valid", fmt.Sprintf("set %s to %v", o.source, err))
-		default:
-			p.problem(fmt.Sprintf("%s=%q is not valid", o.source, text.Excerpt(a.Secrets.String(o.value))),
-				fmt.Sprintf("set %s to %v", o.source, err))
+		if err != nil {
+			p.invalid(*o, err)
+			continue
 		}
+		o.value = value
 	}
 	all := p.options
 	a.Name, a.Secret, a.WorkDir = all.setting(optName), all.setting(optSecret), all.setting(optWorkDir)

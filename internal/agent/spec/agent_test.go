@@ -78,7 +78,7 @@ func TestProblemsNameTheirFix(t *testing.T) {
 		{"JENKINS_URL", "jenkins:8080", `set JENKINS_URL to "http://jenkins:8080"`},
 		{"JENKINS_URL", "wss://jenkins/", `set JENKINS_URL to "https://jenkins/"`},
 		{"JENKINS_URL", "http://jenkins:99999/", `set JENKINS_URL to a URL such as`},
-		{"JENKINS_URL", "me:" + secret + "@jenkins", `JENKINS_URL="[redacted]@jenkins"`},
+		{"JENKINS_URL", "me:" + secret + "@jenkins", `set JENKINS_URL to "http://jenkins"`},
 		{"JENKINS_TUNNEL", "https://agents:30001/", `set JENKINS_TUNNEL to "agents:30001", with no scheme`},
 		{"JENKINS_TUNNEL", "agents", `"agents:50000"`},
 		{"JENKINS_TUNNEL", "50000", `set JENKINS_TUNNEL to ":50000"`},
@@ -94,6 +94,29 @@ func TestProblemsNameTheirFix(t *testing.T) {
 		agent := configure(config.Env{c[0]: c[1]})
 		if got := agent.Secrets.String(cause.Invalid(agent.Problems...).String()); !strings.Contains(got, c[2]) {
 			t.Errorf("%s=%s gives\n%s\nwithout %s", c[0], c[1], got, c[2])
+		}
+	}
+}
+
+// No mask is applied here: a problem must be safe as it is written.
+func TestProblemsQuoteNoPassword(t *testing.T) {
+	t.Parallel()
+	for _, c := range [][2]string{
+		{"JENKINS_URL", "jenkins:8080/?token=hunter2"},
+		{"JENKINS_URL", "ftp://me:hunter2@jenkins/#hunter2"},
+		{"JENKINS_URL", "http://jenkins:hunter2"},
+		{"JENKINS_TUNNEL", "me:hunter2@agents"},
+		{"JENKINS_TUNNEL", "tcp://hunter2@agents:1"},
+		{"JENKINS_TUNNEL", "agents?token=hunter2"},
+		{"JENKINS_WEB_SOCKET", "hunter2"},
+		{"REMOTING_OPTS", "hunter2"},
+		{"REMOTING_OPTS", "-noReconnectAfter hunter2"},
+		{"REMOTING_OPTS", "-credentials @me:hunter2"},
+		{"REMOTING_OPTS", "'/bin/login hunter2'"},
+	} {
+		agent := configure(config.Env{c[0]: c[1]})
+		if got := cause.Invalid(agent.Problems...).String(); !strings.Contains(got, c[0]) || strings.Contains(got, "hunter2") {
+			t.Errorf("%s=%s gives\n%s", c[0], c[1], got)
 		}
 	}
 }

@@ -6,45 +6,90 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"io/fs"
+	"slices"
 	"strings"
 
+	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/truststore"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/files"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
 const bundleLimit = 1 << 20
 
-// certificates turns LAUNCHER_CA_FILE and each -cert into one option for each
-// certificate, since the agent reads only the first one of a value.
-func (p *parser) certificates() (all [][]byte) {
-	var split options
+// caFileSource is the source of the one -cert that the launcher adds.
+const caFileSource = "LAUNCHER_CA_FILE"
+
+// certificates reads LAUNCHER_CA_FILE and each -cert. It also reports whether any came from a -cert.
+func (p *parser) certificates() (all [][]byte, fromOption bool) {
 	for _, o := range p.options {
 		path, inFile := strings.CutPrefix(o.value, "@")
 		if o.name != optCert || inFile && !p.mayOpen(path, o.source) {
-			split = append(split, o)
 			continue
 		}
-		certs, err := readCertificates(o.value)
+		isCAFile := o.source == caFileSource
+		certs, err := readCertificates(o.value, isCAFile)
 		switch {
 		case err == nil:
-		case o.rank == fromVariable:
-			p.problem(fmt.Sprintf("cannot use %s=%q: %v", o.source, o.value[1:], err),
-				"set "+o.source+" to a readable file of PEM certificates")
-		default: // the agent, too, would only warn
+			all = append(all, certs...)
+			fromOption = fromOption || !isCAFile
+		case !isCAFile: // the agent, too, would only warn
 			p.warnings = append(p.warnings, fmt.Sprintf("ignoring %s: %v", o.source, err))
+		case errors.Is(err, fs.ErrNotExist):
+			// Its volume may be optional, and the agent may not need it.
+			p.missingCAFile = fmt.Sprintf("%s=%s does not exist", o.source, quotePath(path))
+			p.warnings = append(p.warnings, p.missingCAFile+", so only Java's own trust store counts")
+		default:
+			p.problem(fmt.Sprintf("cannot use %s=%s: %v", o.source, quotePath(path), err),
+				"set "+o.source+" to a readable file that has PEM certificates, and no key")
 		}
-		for _, der := range certs {
-			o.value = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
-			split = append(split, o)
-		}
-		all = append(all, certs...)
 	}
-	p.options = split
-	return all
+	return all, fromOption
+}
+
+// readTrust sets the certificates that the agent is to trust.
+//
+// The agent's -cert replaces Java's trust store, and that is what its users get.
+// LAUNCHER_CA_FILE only adds to the store, so the store's certificates go with it.
+func (a *Agent) readTrust(p *parser) {
+	certs, fromOption := p.certificates()
+	a.Certificates = certs
+	a.OnlyCertificates = fromOption
+	a.MissingCAFile = p.missingCAFile
+	if len(certs) == 0 || fromOption || !a.mayUseHTTPS() || p.files != allFiles {
+		return
+	}
+	properties := a.Java.Properties()
+	if properties["javax.net.ssl.keyStore"] != "" {
+		a.ignoreCAFile(p, "with it the agent would not present its own certificate from -Djavax.net.ssl.keyStore")
+		return
+	}
+	store := truststore.Find(properties, a.Java.Home(), a.Env.Get("JAVA_HOME"))
+	own, err := store.Certificates()
+	switch {
+	case err == nil:
+		a.Certificates = append(certs, own...)
+	case store.Chosen:
+		a.ignoreCAFile(p, fmt.Sprintf("cannot add it to the trust store %s: %v", quotePath(store.Path), err))
+	default:
+		p.warnings = append(p.warnings, fmt.Sprintf("trusting only %s: cannot read Java's own trust store: %v",
+			caFileSource, err))
+	}
+}
+
+// ignoreCAFile leaves Java with the trust that it has without the launcher, which may be what it needs.
+func (a *Agent) ignoreCAFile(p *parser, why string) {
+	a.Certificates = nil
+	p.warnings = append(p.warnings, "ignoring "+caFileSource+": "+why)
+}
+
+// mayUseHTTPS is false if all URLs are http, since Java follows no redirect to another scheme.
+func (a *Agent) mayUseHTTPS() bool {
+	return a.Mode == Deprecated || slices.ContainsFunc(a.URLs, func(u URL) bool { return u.Scheme == "https" })
 }
 
 // readCertificates takes PEM text, or "@" and the name of a PEM or DER file.
-func readCertificates(value string) ([][]byte, error) {
+func readCertificates(value string, refuseKey bool) ([][]byte, error) {
 	data := []byte(value)
 	if path, ok := strings.CutPrefix(value, "@"); ok {
 		var err error
@@ -55,6 +100,9 @@ func readCertificates(value string) ([][]byte, error) {
 			return [][]byte{data}, nil
 		}
 		data = text.Decode(data)
+	}
+	if refuseKey && bytes.Contains(data, []byte("PRIVATE KEY-----")) {
+		return nil, errors.New("it holds a private key, which every build could read")
 	}
 	// Files get joined with no newline between them, each with its own byte
 	// order mark, and get indented or folded by YAML. Base64 survives all that.

@@ -2,6 +2,8 @@ package spec
 
 import (
 	"cmp"
+	"encoding/pem"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -34,14 +36,14 @@ func (a *Agent) Command() (*Command, error) {
 	var secret, name []string
 	for _, o := range a.options {
 		if sensitive(o.name) {
-			file, err := memfile.New(o.name, []byte(o.value))
+			reference, err := c.inFile(o.name, []byte(o.value))
 			if err != nil {
 				return nil, err
 			}
-			c.files = append(c.files, file)
-			o.value = "@" + file.Path
+			o.value = reference
 		}
 		switch {
+		case o.name == optCert: // they follow, all in one argument
 		case o.name == optNoReconnectAfter && version.Before(firstWithNoReconnectAfter):
 			c.Ignored = append(c.Ignored, o.name) // the launcher's own clock takes over
 		case !legacy:
@@ -58,8 +60,41 @@ func (a *Agent) Command() (*Command, error) {
 			c.Args = append(c.Args, o.args()...)
 		}
 	}
+	if len(a.Certificates) > 0 && a.mayUseHTTPS() {
+		if err := c.addCertificates(a.Certificates); err != nil {
+			return nil, err
+		}
+	}
 	c.Args = slices.Concat(c.Args, secret, name)
 	return c, nil
+}
+
+// inFile puts data in a file in memory, and returns the "@file" that refers to it. After an error, c is closed.
+func (c *Command) inFile(name string, data []byte) (string, error) {
+	file, err := memfile.New(name, data)
+	if err != nil {
+		c.Close()
+		return "", err
+	}
+	c.files = append(c.files, file)
+	return "@" + file.Path, nil
+}
+
+// addCertificates adds one argument for all certificates. In base64 they would match a build's pkill -f by chance.
+// Each has a file of its own, since the agent reads only the first one of a file.
+func (c *Command) addCertificates(certificates [][]byte) error {
+	var lines []byte
+	for _, der := range certificates {
+		reference, err := c.inFile("certificate", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
+		if err != nil {
+			return err
+		}
+		// With -jnlpUrl the agent parses these options again. The space keeps it from reading arguments from the file.
+		lines = fmt.Appendf(lines, "%s\n %s\n", optCert, reference)
+	}
+	reference, err := c.inFile("certificates", lines)
+	c.Args = append(c.Args, reference)
+	return err
 }
 
 func (o option) args() []string {

@@ -27,7 +27,7 @@ const unreadValue = "file=not-read-yet"
 func (p *parser) mayOpen(path, where string) bool {
 	switch p.files {
 	case allFiles:
-		p.mayHang(fmt.Sprintf("cannot read %q (%s): it has not been written", text.Excerpt(path), where),
+		p.mayHang(fmt.Sprintf("cannot read %s (%s): it has not been written", quotePath(path), where),
 			"if it is a pipe, something must write to it; otherwise check its volume")
 		return true
 	case regularFiles:
@@ -57,7 +57,7 @@ func (p *parser) argumentFile(word, where, option string) []string {
 	data, err := files.Read(word[1:], argumentFileLimit)
 	if err != nil {
 		p.unread = true
-		p.problem(fmt.Sprintf("cannot read %q (%s): %v", text.Excerpt(word), where, err),
+		p.problem(fmt.Sprintf("cannot read %s (%s): %v", quotePath(word), where, err),
 			"mount that file, or correct its path in "+where)
 	}
 	var lines []string

@@ -50,23 +50,24 @@ func JavaFrom(env config.Env) Java {
 	if jar := env.Get("JENKINS_AGENT_FILE"); jar != "" {
 		j.setJar(Setting{Value: jar, Source: "JENKINS_AGENT_FILE"})
 	}
+	j.replaceUnusable()
 	_, options := env.First("JENKINS_JAVA_OPTS", "JAVA_OPTS")
 	j.setOptions(strings.Fields(options), env)
 	return j
 }
 
-// RealJava returns the Java that the java shim stands for.
-func RealJava(env config.Env) Java {
-	var j Java
-	j.chooseProgram(env, true)
-	return j
+// RealJava returns the Java that the java shim stands for, when it is given some arguments.
+func RealJava(args []string, env config.Env) Java {
+	return javaFromCommand(parseJavaCommand(args, env), env)
 }
 
 // javaFromCommand takes the jar and the options from a script's command line, and none from the variables.
 func javaFromCommand(c javaCommand, env config.Env) Java {
-	j := RealJava(env)
+	var j Java
+	j.chooseProgram(env, true)
 	j.ClassPath = c.classPath
 	j.setJar(Setting{Value: c.agentJar(), Source: scriptSource})
+	j.replaceUnusable()
 	j.setOptions(c.options, env)
 	return j
 }
@@ -158,13 +159,32 @@ func (j Java) Environ(env config.Env) config.Env {
 		env["JAVA_HOME"] = j.Home()
 	}
 	dirs := filepath.SplitList(env["PATH"])
-	for i, dir := range dirs {
-		if isShimDirectory(dir) {
-			dirs[i] = filepath.Dir(path)
-			env["PATH"] = strings.Join(dirs, ":")
-		}
+	first := slices.IndexFunc(dirs, isShimDirectory)
+	if first < 0 {
+		return env
 	}
+	if j.ProgramSource != "PATH" {
+		dirs[first] = filepath.Dir(path)
+	}
+	env["PATH"] = strings.Join(slices.DeleteFunc(dirs, isShimDirectory), ":")
 	return env
+}
+
+// StrayWord finds a word among the JVM's options that is no option.
+// It returns its source, and its place there from 1. The place is 0 if there is no such word.
+func (j Java) StrayWord() (source string, place int) {
+	places := map[string]int{}
+	previous := ""
+	for _, word := range j.Sources {
+		places[word.Source]++
+		isOption := strings.HasPrefix(word.Value, "-") || strings.HasPrefix(word.Value, "@") || takesValue(previous)
+		// The program's variable may hold a whole command, such as "nice java".
+		if !isOption && !slices.Contains(j.Program, word.Value) {
+			return word.Source, places[word.Source]
+		}
+		previous = word.Value
+	}
+	return "", 0
 }
 
 // Args returns the command line up to, but without, the jar. The user's

@@ -29,12 +29,20 @@ type parser struct {
 	// incomplete is set when a source has been left for later, so that any problem may be none.
 	incomplete bool
 
+	// missingCAFile says so if LAUNCHER_CA_FILE names no file.
+	missingCAFile string
+
 	files  fileAccess
 	onWait func(cause.Cause)
 }
 
 func (p *parser) problem(what, fix string) {
 	p.problems = append(p.problems, cause.Problem{What: what, Fix: fix})
+}
+
+// invalid names the setting, and not its value, which may hold a password. wanted describes a good one.
+func (p *parser) invalid(o option, wanted error) {
+	p.problem(o.source+" is not valid", fmt.Sprintf("set %s to %v", o.source, wanted))
 }
 
 func (p *parser) add(o option) {
@@ -102,7 +110,8 @@ func (p *parser) secretFile(env config.Env) {
 	case !p.unread:
 		p.unread = true
 		p.secrets = append(p.secrets, SecretsIn(lines)...)
-		p.problem(fmt.Sprintf("%q (%s) has %s", text.Excerpt(path), variable, text.Count(len(lines), "line")), "put the secret in that file, and nothing else")
+		p.problem(fmt.Sprintf("%s (%s) has %s", quotePath(path), variable, text.Count(len(lines), "line")),
+			"put the secret in that file, and nothing else")
 	}
 }
 
@@ -114,7 +123,7 @@ func (p *parser) flag(o option) {
 		o.value = ""
 		p.add(o)
 	case err != nil:
-		p.problem(fmt.Sprintf("%s=%q is not valid", o.source, text.Excerpt(o.value)), fmt.Sprintf("set %s to %v", o.source, err))
+		p.invalid(o, err)
 	default:
 		o.off = true
 		p.add(o)
@@ -181,16 +190,7 @@ func (p *parser) words(words []string, from rank, where string) {
 	p.secrets = append(p.secrets, secretLikeParts(strings.Join(words, " "))...)
 	words = p.expand(words, where)
 	p.secrets = append(p.secrets, SecretsIn(words)...)
-	if len(words) > 0 && filepath.Base(words[0]) == "java" {
-		p.unread = true
-		p.problem(fmt.Sprintf("found a command in %s, which starts with %q", where, text.Excerpt(words[0])),
-			"the entrypoint starts Java itself, so remove that command from "+where+"; options for the JVM go in JAVA_OPTS")
-		return
-	}
-	if len(words) > 0 && isProgram(words[0]) {
-		p.unread = true
-		p.problem(fmt.Sprintf("found a command in %s, which starts with %q", where, text.Excerpt(words[0])),
-			"a program belongs in the container's command, not in "+where+"; to run the agent, remove it")
+	if len(words) > 0 && p.refuseCommand(words[0], where) {
 		return
 	}
 	var positional []string
@@ -233,6 +233,24 @@ func (p *parser) words(words []string, from rank, where string) {
 	p.positional(positional, from, where)
 }
 
+// refuseCommand reports whether a source's first word is a program, and notes that as a problem.
+func (p *parser) refuseCommand(first, where string) bool {
+	var fix string
+	switch {
+	case filepath.Base(first) == "java":
+		fix = "the entrypoint starts Java itself, so remove that command from %s; options for the JVM go in JAVA_OPTS"
+	case isProgram(first):
+		fix = "a program belongs in the container's command, not in %s; to run the agent, remove it"
+	default:
+		return false
+	}
+	program, _, _ := strings.Cut(first, " ")
+	p.unread = true
+	p.problem(fmt.Sprintf("found a command in %s, which starts with %s", where, quotePath(program)),
+		fmt.Sprintf(fix, where))
+	return true
+}
+
 // isProgram reports whether a word that stands where the secret would is a program instead.
 func isProgram(word string) bool {
 	programs := []string{"sh", "bash", "ash", "dash", "zsh", "env", "sleep", "cat", "tail", "jenkins-agent", "jenkins-slave", "jnlp-launcher"}
@@ -255,7 +273,7 @@ func (p *parser) positional(words []string, from rank, where string) {
 		p.add(option{name: optName, value: text.Value(words[1]), rank: from, source: "the second word of " + where})
 	default:
 		p.unread = true
-		p.problem(fmt.Sprintf("found %s outside any option in %s: %s", text.Count(len(words), "word"), where, text.Excerpt(quoteHarmless(words))),
+		p.problem(fmt.Sprintf("found %s outside any option in %s", text.Count(len(words), "word"), where),
 			"give exactly SECRET NAME there, or no bare words at all")
 	}
 }

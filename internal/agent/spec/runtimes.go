@@ -14,8 +14,6 @@ import (
 )
 
 const (
-	// oldestRelease is the oldest Java that today's agents run on.
-	oldestRelease = 17
 	// officialHome is where the official agent images keep their Java.
 	officialHome = "/opt/java/openjdk"
 	// foundSource is the ProgramSource of a Java that no variable names.
@@ -43,8 +41,9 @@ func (j *Java) chooseProgram(env config.Env, throughShim bool) {
 
 	j.Program = []string{"java"}
 	j.ProgramSource = "PATH"
-	// An entrypoint may have made either variable from the shim's path.
-	if home := env.Get("JAVA_HOME"); home != "" && !isShim(filepath.Join(home, "bin", "java")) {
+	// An entrypoint may have made JAVA_HOME or PATH from the shim's path.
+	home := env.Get("JAVA_HOME")
+	if named != "java" && home != "" && !isShim(filepath.Join(home, "bin", "java")) {
 		j.Program = []string{filepath.Join(home, "bin", "java")}
 		j.ProgramSource = "JAVA_HOME"
 	} else if isShim("java") {
@@ -53,24 +52,26 @@ func (j *Java) chooseProgram(env config.Env, throughShim bool) {
 	}
 	// The shim's variable hides the image's own, which may have named a better Java than JAVA_HOME does.
 	j.replaceable = j.ThroughShim
-	if j.replaceable {
-		j.replaceUnusable()
-	}
 }
 
-// replaceUnusable takes another Java if this one is missing or too old for any agent.
+// replaceUnusable takes another Java if this one is missing, or is sure not to load the jar.
 func (j *Java) replaceUnusable() {
+	if !j.replaceable {
+		return
+	}
 	_, err := j.Path()
 	release := j.Release()
-	why := fmt.Sprintf("%s (%s) is Java %d", j.Program[0], j.ProgramSource, release)
+	needed := releaseForJar(j.Jar.Value)
+	var why string
 	switch {
 	case err != nil:
 		why = fmt.Sprintf("there is none at %q (%s)", j.Program[0], j.ProgramSource)
-	case release == 0 || release >= oldestRelease:
+	case 0 < release && release < needed:
+		why = fmt.Sprintf("%s (%s) is Java %d, and the jar needs %d", j.Program[0], j.ProgramSource, release, needed)
+	default:
 		return
 	}
-	newer := cmp.Or(j.Newer(oldestRelease), j.Newer(0))
-	if newer != "" {
+	if newer := j.Newer(needed); newer != "" {
 		j.setProgram(newer, why)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/setting"
@@ -76,10 +77,15 @@ func SecretsIn(words []string) (secrets []string) {
 	for i, word := range words {
 		secrets = append(secrets, secretLikeParts(word)...)
 		name, value, joined := strings.Cut(word, "=")
-		if !strings.HasPrefix(word, "-") {
+		// An option may have lost its dash, or have a word processor's.
+		isOption := strings.HasPrefix(word, "-") || joined && suggestsCredential(name)
+		if !isOption {
 			name, value = "", word
 		} else if !joined && i+1 < len(words) && !strings.HasPrefix(words[i+1], "-") {
 			value = words[i+1]
+		}
+		if joined && !strings.HasPrefix(word, "-") {
+			secrets = append(secrets, urlSecrets(word)...)
 		}
 		_, notBool := setting.ParseBool(value)
 		switch {
@@ -137,17 +143,15 @@ func secretInPlaceOfPath(value string) bool {
 	return len(value) >= longName && !strings.ContainsAny(value, "/.")
 }
 
-// quoteHarmless lists words, but none that is long enough to be a mistyped secret.
-func quoteHarmless(words []string) string {
-	const longest = 16
-	var quoted []string
-	for _, word := range words {
-		if len(word) > longest && !strings.HasPrefix(word, "/") || strings.Contains(word, ":") {
-			word = redact.Mask
-		}
-		quoted = append(quoted, strconv.Quote(word))
+// quotePath quotes a file's path. What has other characters than paths usually do may be the file's content instead.
+func quotePath(path string) string {
+	isUnusual := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-@~$(){} ", r)
 	}
-	return strings.Join(quoted, ", ")
+	if strings.ContainsFunc(path, isUnusual) {
+		return redact.Mask
+	}
+	return strconv.Quote(text.Excerpt(path))
 }
 
 // ChildEnv returns env without JENKINS_SECRET and any other variable that holds

@@ -72,19 +72,56 @@ func takesValue(option string) bool {
 // endsJava reports whether an option keeps Java from running any jar or class that follows.
 func endsJava(option string) bool {
 	name, _, _ := strings.Cut(option, "=")
-	return slices.Contains([]string{"-version", "--version", "-help", "--help", "-h", "-m", "--module"}, name)
+	return slices.Contains([]string{
+		"-version", "--version", "-fullversion", "--full-version", "-Xinternalversion",
+		"-help", "--help", "-h", "-?", "-X", "--help-extra", "--dry-run", "--list-modules", "-Xshare:dump",
+		"-m", "--module",
+	}, name)
 }
 
-// RunsAgent reports whether Java would connect an agent with these arguments.
-func RunsAgent(javaArgs []string, env config.Env) bool {
-	c := parseJavaCommand(javaArgs, env)
-	if _, onlyAsks := AgentQuery(c.args); onlyAsks {
+// parseAgentCommand is parseJavaCommand for a command line that may be the agent's.
+//
+// A script splits JAVA_OPTS at each space, even inside quotes, and Java takes the first stray word for its main class.
+// Here such a word stays among the options, so that Java's failure gets a cause.
+func parseAgentCommand(words []string, env config.Env) javaCommand {
+	var options []string
+	c := parseJavaCommand(words, env)
+	for c.class != "" && !c.hasRemotingClass() && c.classPath == env["CLASSPATH"] {
+		options = append(append(options, c.options...), c.class)
+		c = parseJavaCommand(c.args, env)
+	}
+	c.options = append(options, c.options...)
+	return c
+}
+
+func (c javaCommand) hasRemotingClass() bool {
+	return c.class == mainClass || c.class == legacyMainClass
+}
+
+// RunsAgent reports whether these arguments of Java's are meant to connect an agent.
+// An entrypoint may first run the same jar to ask for its version or its options.
+// isLast is set if no command can follow this one.
+func RunsAgent(javaArgs []string, env config.Env, isLast bool) bool {
+	c := parseAgentCommand(javaArgs, env)
+	if slices.ContainsFunc(c.args, asksOnly) || !isLast && !slices.ContainsFunc(c.args, servesToConnect) {
 		return false
 	}
 	if c.jar == "" {
-		return c.class == mainClass || c.class == legacyMainClass
+		return c.hasRemotingClass()
 	}
 	return c.jar == defaultJar || c.jar == env.Get("JENKINS_AGENT_FILE") || isAgentJar(c.jar)
+}
+
+// asksOnly also knows the spellings that the agent does not, since it answers those with its usage text.
+func asksOnly(arg string) bool {
+	return slices.Contains([]string{optHelp, "--help", "-h", "-?", optVersion, "--version", "-v"}, arg)
+}
+
+// servesToConnect reports whether an argument of the agent's says where or as whom to connect, or may do so.
+func servesToConnect(arg string) bool {
+	name, _, _ := strings.Cut(arg, "=")
+	options := []string{optURL, optDirect, optJnlpURL, optConnectTo, optTCP, optSecret, optName}
+	return slices.Contains(options, canonical(name)) || strings.HasPrefix(arg, "@") || LooksSecret(arg)
 }
 
 // agentJar returns the jar that has the agent, as far as that can be told.

@@ -23,3 +23,30 @@ func TestJavaProgramShowsNoOtherArgument(t *testing.T) {
 		}
 	}
 }
+
+func TestRunsAgent(t *testing.T) {
+	t.Parallel()
+	const jar = "-jar /usr/share/jenkins/agent.jar"
+	for args, want := range map[string]bool{
+		jar + " -url http://j -secret s -name n":              true,
+		jar + " -jnlpUrl=http://j/a.jnlp":                     true,
+		jar + " @options":                                     true,
+		`-Da="b c" -Xmx1g ` + jar + " -name n":                true,
+		"b -cp r.jar hudson.remoting.jnlp.Main -url http://j": true,
+		jar:                                     false,
+		jar + " --help":                         false,
+		jar + " -url http://j --version":        false,
+		jar + " -noReconnectAfter 1d":           false,
+		"--dry-run " + jar + " -url http://j":   false,
+		"-cp w.jar Wrapper " + jar + " -name n": false,
+		"Tool.java -url http://j":               false,
+		"-jar jenkins-cli.jar -url http://j":    false,
+	} {
+		if got := spec.RunsAgent(strings.Fields(args), nil, false); got != want {
+			t.Errorf("java %s runs the agent: %t", args, got)
+		}
+	}
+	if !spec.RunsAgent(strings.Fields(jar), nil, true) {
+		t.Error("an agent that has no settings at all must get a cause")
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
 // Errors in this file carry the corrected value where one can be guessed.
@@ -27,21 +28,27 @@ func (u URL) Page(path string) *url.URL {
 }
 
 func parseURL(value string) (*url.URL, error) {
-	scheme, rest, ok := strings.Cut(value, "://")
-	if !ok {
+	scheme, rest, hasScheme := strings.Cut(value, "://")
+	if !hasScheme {
 		rest = strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(value, "http:/"), "https:/"), "//")
-		return nil, fmt.Errorf("%q", "http://"+rest)
 	}
-	u, err := url.Parse(value)
-	switch {
-	case err != nil || u.Hostname() == "" || u.Port() != "" && !ValidPort(u.Port()):
+	u, err := url.Parse("http://" + rest)
+	if err != nil || u.Hostname() == "" || u.Port() != "" && !ValidPort(u.Port()) || LooksSecret(u.Host) {
 		return nil, errors.New(`a URL such as "http://jenkins:8080/"`)
-	case u.Scheme == "wss":
-		return nil, fmt.Errorf("%q", "https://"+rest)
-	case u.Scheme != "http" && u.Scheme != "https":
-		return nil, fmt.Errorf("%q: the agent does not speak %s", "http://"+rest, scheme)
 	}
-	u.User, u.RawQuery, u.ForceQuery, u.Fragment = nil, "", false, "" // the agent would ignore the first, and trip over the rest
+	// A correction has neither the user nor the query, which may hold a password.
+	place := text.Excerpt(u.Host + u.EscapedPath())
+	u.Scheme = strings.ToLower(scheme)
+	switch {
+	case !hasScheme:
+		return nil, fmt.Errorf("%q", "http://"+place)
+	case u.Scheme == "wss":
+		return nil, fmt.Errorf("%q", "https://"+place)
+	case u.Scheme != "http" && u.Scheme != "https":
+		return nil, fmt.Errorf("%q: the agent speaks only http and https", "http://"+place)
+	}
+	// The agent would ignore the user, and trip over a query.
+	u = &url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}
 	if !strings.HasSuffix(u.Path, "/") {
 		u = u.JoinPath("/")
 	}
@@ -94,7 +101,7 @@ func parseAddress(value string, whole bool) (Address, error) {
 	ipv6 := strings.Contains(a.Host, ":")
 	_, notIP := netip.ParseAddr(a.Host)
 	switch {
-	case strings.ContainsAny(a.Host, "[] \t\r\n") || ipv6 && notIP != nil || a.Port != "" && !ValidPort(a.Port),
+	case strings.ContainsAny(a.Host, "[]@?=#, \t\r\n") || ipv6 && notIP != nil || a.Port != "" && !ValidPort(a.Port),
 		a.Host == "" && (whole || !hasPort):
 		return Address{}, errors.New(`HOST:PORT, such as "jenkins-agent:50000"`)
 	case !hasPort && ValidPort(a.Host) && !whole:

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"io"
 	"slices"
@@ -47,6 +48,29 @@ func jarVersion(path string) Version {
 
 func isAgentJar(path string) bool {
 	return manifestAt(path)["Main-Class"] == mainClass
+}
+
+// releaseForJar returns the oldest Java that can load the agent in a jar, or 0 if that is not known.
+func releaseForJar(path string) int {
+	jar, err := zip.OpenReader(path)
+	if err != nil {
+		return 0
+	}
+	defer jar.Close()
+	class, err := jar.Open(strings.ReplaceAll(mainClass, ".", "/") + ".class")
+	if err != nil {
+		return 0
+	}
+	defer class.Close()
+	var header struct {
+		Magic        uint32
+		Minor, Major uint16
+	}
+	if binary.Read(class, binary.BigEndian, &header) != nil {
+		return 0
+	}
+	const majorBeforeJava1 = 44
+	return int(header.Major) - majorBeforeJava1
 }
 
 func manifestAt(path string) map[string]string {
