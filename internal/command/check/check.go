@@ -17,7 +17,10 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cleanup/kind"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/report"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/setting"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/sidecar"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
@@ -49,7 +52,7 @@ func Run(in *signals.Init, args []string, env config.Env) Result {
 	first.Took = time.Since(began)
 
 	var network preflight.Report
-	checks := []func(context.Context) preflight.Check{c.hooks, c.docker, c.deletion}
+	checks := []func(context.Context) preflight.Check{c.hooks, c.docker, c.mtu, c.deletion}
 	if len(settings.WaitFor) > 0 {
 		checks = append(checks, c.waits)
 	}
@@ -79,7 +82,7 @@ func newChecker(env config.Env) (checker, []cause.Problem) {
 	return checker{env: env, settings: settings, account: account}, problems
 }
 
-// runAll runs checks at the same time.
+// runAll runs checks at the same time. It leaves out those that have nothing to say.
 func runAll(ctx context.Context, checks ...func(context.Context) preflight.Check) preflight.Report {
 	report := make(preflight.Report, len(checks))
 	var running sync.WaitGroup
@@ -91,7 +94,7 @@ func runAll(ctx context.Context, checks ...func(context.Context) preflight.Check
 		})
 	}
 	running.Wait()
-	return report
+	return slices.DeleteFunc(report, func(c preflight.Check) bool { return c.Name == "" })
 }
 
 func warn(name, detail, hint string) preflight.Check {
@@ -160,6 +163,14 @@ func (c checker) docker(ctx context.Context) preflight.Check {
 	return preflight.Check{Name: name, Outcome: preflight.Passed, Detail: strings.Join(details, "; ")}
 }
 
+func (c checker) mtu(ctx context.Context) preflight.Check {
+	mtu, mismatched := kind.MismatchedMTU(ctx, c.env)
+	if !mismatched {
+		return preflight.Check{}
+	}
+	return warn("MTU", sidecar.DescribeMTU(mtu), report.Hint(record.MTUMismatch))
+}
+
 func (c checker) deletion(ctx context.Context) preflight.Check {
 	const name = "pod deletion"
 	if c.settings.SelfDelete == setting.DeleteNever {
@@ -171,6 +182,9 @@ func (c checker) deletion(ctx context.Context) preflight.Check {
 	}
 	_, container := proc.Kubelet(proc.Mounts())
 	typical := policy.Failure{Container: container, Cause: cause.Cause{Reason: cause.Unreachable}}
+	if c.agent != nil && c.agent.Name.Value != "" {
+		typical.NamesDiffer = c.agent.Name.Value != c.account.Pod().Name
+	}
 	if why := policy.Protected(pod, c.settings.SelfDelete, typical); why != "" {
 		return warn(name, fmt.Sprintf("%s would be kept: %s", c.account.Pod(), why), policy.ProtectedHint)
 	}
@@ -199,14 +213,23 @@ func (c checker) waits(ctx context.Context) preflight.Check {
 	return preflight.Check{Name: name, Outcome: preflight.Passed, Detail: "all of LAUNCHER_WAIT_FOR is up"}
 }
 
+// gracePeriod takes the pod's own word where the API server gives it.
+func (c checker) gracePeriod(ctx context.Context) (grace time.Duration, known bool) {
+	if pod, err := c.pod(ctx); err == nil && pod != nil && pod.Spec.TerminationGracePeriodSeconds != nil {
+		return time.Duration(*pod.Spec.TerminationGracePeriodSeconds) * time.Second, true
+	}
+	return time.Duration(c.settings.GracePeriod), c.settings.Given("LAUNCHER_GRACE_PERIOD")
+}
+
 func (c checker) draining(ctx context.Context) preflight.Check {
 	const name = "draining"
-	pod, err := c.pod(ctx)
-	if err != nil || pod.Spec.TerminationGracePeriodSeconds == nil {
-		return preflight.Check{Name: name, Outcome: preflight.Inconclusive, Detail: "this container cannot read the pod's grace period"}
+	grace, known := c.gracePeriod(ctx)
+	if !known {
+		const detail = "this container cannot read the pod's grace period"
+		return preflight.Check{Name: name, Outcome: preflight.Inconclusive, Detail: detail}
 	}
-	drain, shutdown := time.Duration(c.settings.DrainTimeout), time.Duration(c.settings.ShutdownTimeout)
-	grace := time.Duration(*pod.Spec.TerminationGracePeriodSeconds) * time.Second
+	drain := time.Duration(c.settings.DrainTimeout)
+	shutdown := time.Duration(c.settings.ShutdownTimeout)
 	hint := fmt.Sprintf("set the pod's terminationGracePeriodSeconds to %.0f: LAUNCHER_DRAIN_TIMEOUT and LAUNCHER_SHUTDOWN_TIMEOUT together", (drain + shutdown).Seconds())
 	switch left := grace - shutdown; {
 	case left <= 0:

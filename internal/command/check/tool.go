@@ -17,7 +17,7 @@ func toolContainer(ctx context.Context, env config.Env) Result {
 	c, problems := newChecker(env)
 	report := preflight.Report{c.launcherSettings(problems, "this is a container next to the agent's")}
 	report = append(report, fullVolume(cmp.Or(env.Get("WORKSPACE"), "."))...)
-	report = append(report, runAll(ctx, c.agentState, c.hooks, c.docker, c.deletion)...)
+	report = append(report, runAll(ctx, c.agentState, c.hooks, c.docker, c.mtu, c.deletion)...)
 	return newResult(report, spec.Preview(nil, env, "").Secrets)
 }
 
