@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// A daemon that cannot list its containers in this time will not remove any.
+	// listTimeout keeps a daemon that may be another's from holding up a shutdown. A sidecar's own gets all the time.
 	listTimeout = 5 * time.Second
 	listRetries = 2
 	// killTimeout keeps a node that will not die from holding up the next steps.
@@ -139,8 +139,11 @@ func (r Remover) each(ctx context.Context, work func(*engine) Finding) []Finding
 
 // find returns the nodes that may be removed.
 func (r Remover) find(ctx context.Context, e *engine, alwaysProve bool) (Finding, []node) {
-	ctx, cancel := context.WithTimeout(ctx, listTimeout)
-	defer cancel()
+	if !e.owned {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, listTimeout)
+		defer cancel()
+	}
 	f := Finding{Daemon: e.String()}
 	var listed []node
 	err := retry.Until(ctx, backoff.WithMaxRetries(pauses(), listRetries), func() (err error) {
