@@ -76,8 +76,9 @@ func (s *services) logLeft(f kind.Finding) {
 	switch {
 	case len(f.Left) == 0:
 	case f.Unproven != "":
-		s.log.Warn().Hint(kind.UnprovenHint).Str("pod", s.pod.Name).Str("daemon", f.Daemon).Int("clustersLeft", len(f.Left)).
-			Msgf("leaving %s on %s, which is not proven to be this pod's: %s", kind.Describe(f.Left), f.Daemon, f.Unproven)
+		const message = "leaving %s on %s, which is not proven to be this pod's: %s"
+		s.log.Warn().Hint(kind.UnprovenHint).Str("pod", s.pod.Name).Str("daemon", f.Daemon).
+			Int("clustersLeft", len(f.Left)).Msgf(message, kind.Describe(f.Left), f.Daemon, f.Unproven)
 	default:
 		s.log.Info().Str("daemon", f.Daemon).
 			Msgf("leaving %s on %s: not in LAUNCHER_KIND_CLUSTERS", kind.Describe(f.Left), f.Daemon)
@@ -87,8 +88,8 @@ func (s *services) logLeft(f kind.Finding) {
 func (s *services) logRemoval(f kind.Finding, took time.Duration) {
 	switch {
 	case f.Err != nil:
-		s.log.Warn().Hint(kind.FailureHint).Str("pod", s.pod.Name).Str("daemon", f.Daemon).Int("clustersLeft", len(f.Ours)).
-			Msg(f.Err.Error())
+		s.log.Warn().Hint(kind.FailureHint).Str("pod", s.pod.Name).Str("daemon", f.Daemon).
+			Int("clustersLeft", len(f.Ours)).Msg(f.Err.Error())
 	case f.Nodes > 0:
 		s.log.Info().Str("daemon", f.Daemon).Int("nodes", f.Nodes).Seconds("seconds", took).
 			Msgf("removed %s with %s in %s", kind.Describe(f.Ours), text.Count(f.Nodes, "node"), took)

@@ -45,7 +45,8 @@ type Listing struct {
 func List(settings *config.Settings) Listing {
 	l := listDirs("LAUNCHER_HOOKS_DIR", settings.HooksDir)
 	if settings.CleanupCommand != "" {
-		l.Hooks = append(l.Hooks, Hook{Name: "LAUNCHER_CLEANUP_COMMAND", interpreter: []string{shell(), "-c", settings.CleanupCommand}})
+		inline := []string{shell(), "-c", settings.CleanupCommand}
+		l.Hooks = append(l.Hooks, Hook{Name: "LAUNCHER_CLEANUP_COMMAND", interpreter: inline})
 	}
 	return l
 }
@@ -59,7 +60,8 @@ func listDirs(variable, dirs string) Listing {
 	var l Listing
 	var seen []string
 	for _, dir := range config.Dirs(dirs) {
-		if dir = filepath.Clean(dir); slices.Contains(seen, dir) {
+		dir = filepath.Clean(dir)
+		if slices.Contains(seen, dir) {
 			continue
 		}
 		seen = append(seen, dir)
@@ -136,11 +138,16 @@ func (h Hook) Missing() string {
 		return ""
 	}
 	program := h.interpreter[0]
-	if filepath.Base(program) == "env" && len(h.interpreter) == 2 && h.interpreter[1][0] != '-' && !strings.ContainsAny(h.interpreter[1], "= ") {
+	if filepath.Base(program) == "env" && len(h.interpreter) == 2 && isProgramName(h.interpreter[1]) {
 		program = h.interpreter[1]
 	}
 	if _, err := proc.LookPath(program); err != nil {
 		return program
 	}
 	return ""
+}
+
+// isProgramName reports whether the argument of env is one word, and neither an option nor a variable.
+func isProgramName(argument string) bool {
+	return !strings.HasPrefix(argument, "-") && !strings.ContainsAny(argument, "= ")
 }

@@ -69,7 +69,8 @@ func (r Runner) tellOf(failure string) {
 func (r Runner) one(all context.Context, hook Hook, reason string) (failure string) {
 	if all.Err() != nil {
 		failure = "skipped, as no time is left"
-		r.Log.Warn().Hook(hook.Name).Hint("shorten the hooks before it, or raise LAUNCHER_SHUTDOWN_TIMEOUT").Msg(failure)
+		const hint = "shorten the hooks before it, or raise LAUNCHER_SHUTDOWN_TIMEOUT"
+		r.Log.Warn().Hook(hook.Name).Hint(hint).Msg(failure)
 		return failure
 	}
 	began := time.Now()
@@ -144,7 +145,8 @@ func (h Hook) repaired() []byte {
 		return binary
 	}
 	script, _ := files.Read(h.path, scriptLimit)
-	if unixed := text.Decode(script); !bytes.Equal(unixed, script) && bytes.IndexByte(script, 0) < 0 { // a NUL marks a binary payload
+	hasBinaryPayload := bytes.IndexByte(script, 0) >= 0
+	if unixed := text.Decode(script); !bytes.Equal(unixed, script) && !hasBinaryPayload {
 		return append(unixed, '\n')
 	}
 	return nil

@@ -18,7 +18,8 @@ func (r Runner) RunStart(ctx context.Context, progress func(cause.Cause)) cause.
 		r.Log.Info().Msg("no start hook: " + skipped)
 	}
 	if len(listing.Faults) > 0 {
-		return cause.Cause{Reason: cause.StartHookFailed, Message: listing.Faults[0], Hint: "correct the file's mode, or LAUNCHER_START_HOOKS_DIR"}
+		const hint = "correct the file's mode, or LAUNCHER_START_HOOKS_DIR"
+		return cause.Cause{Reason: cause.StartHookFailed, Message: listing.Faults[0], Hint: hint}
 	}
 	for _, hook := range listing.Hooks {
 		if c := r.start(ctx, hook, progress); c.Failed() {
@@ -31,11 +32,11 @@ func (r Runner) RunStart(ctx context.Context, progress func(cause.Cause)) cause.
 func (r Runner) start(ctx context.Context, hook Hook, progress func(cause.Cause)) cause.Cause {
 	var last atomic.Pointer[string]
 	failure := func(what, hint string) cause.Cause {
-		c := cause.Cause{Reason: cause.StartHookFailed, Message: fmt.Sprintf("the start hook %s %s", text.Excerpt(hook.Name), what), Hint: hint}
+		message := fmt.Sprintf("the start hook %s %s", text.Excerpt(hook.Name), what)
 		if line := last.Load(); line != nil {
-			c.Message += "; its last line: " + text.Excerpt(r.Log.Redact(cause.Cause{Message: *line}).Message)
+			message += "; its last line: " + text.Excerpt(r.Log.Redact(cause.Cause{Message: *line}).Message)
 		}
-		return c
+		return cause.Cause{Reason: cause.StartHookFailed, Message: message, Hint: hint}
 	}
 	running := func() { progress(failure("has not finished", "make it faster, or raise LAUNCHER_START_TIMEOUT")) }
 	running()

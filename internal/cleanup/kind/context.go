@@ -40,15 +40,27 @@ func contextEndpoint(name string, env config.Env) (endpoint, error) {
 			}
 		}
 	}
-	contexts, id := filepath.Join(configDir(env), "contexts"), fmt.Sprintf("%x", sha256.Sum256([]byte(name)))
+	contexts := filepath.Join(configDir(env), "contexts")
+	id := fmt.Sprintf("%x", sha256.Sum256([]byte(name)))
 	data, err := files.Read(filepath.Join(contexts, "meta", id, "meta.json"), configLimit)
-	if err = cmp.Or(err, json.Unmarshal(data, &meta)); err != nil {
+	if err != nil {
 		return endpoint{}, err
 	}
-	docker, certs := meta.Endpoints.Docker, filepath.Join(contexts, "tls", id, "docker")
+	if err := json.Unmarshal(data, &meta); err != nil {
+		return endpoint{}, err
+	}
+	docker := meta.Endpoints.Docker
 	e, err := parseHost(docker.Host, nil)
-	if _, missing := os.Stat(certs); err == nil && e.network == "tcp" && (missing == nil || docker.SkipTLSVerify) {
+	if err != nil || e.network != "tcp" {
+		return e, err
+	}
+	if certs := filepath.Join(contexts, "tls", id, "docker"); exists(certs) || docker.SkipTLSVerify {
 		e.tls, err = loadTLS(certs, !docker.SkipTLSVerify)
 	}
 	return e, err
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

@@ -1,4 +1,4 @@
-// Package kind removes nested kind clusters over the Docker Engine API.
+// Package kind removes nested kind clusters, and inspects their daemon, over the Docker Engine API.
 package kind
 
 import (
@@ -58,7 +58,8 @@ func endpoints(env config.Env, command []string) ([]endpoint, error) {
 		path := strings.TrimPrefix(host, "unix://")
 		info, err := os.Stat(path)
 		if err == nil && !slices.ContainsFunc(seen, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
-			found, seen = append(found, endpoint{network: "unix", address: path}), append(seen, info)
+			found = append(found, endpoint{network: "unix", address: path})
+			seen = append(seen, info)
 		}
 	}
 	return found, nil
@@ -66,14 +67,20 @@ func endpoints(env config.Env, command []string) ([]endpoint, error) {
 
 func usualSockets(env config.Env) []string {
 	runtime := cmp.Or(env.Get("XDG_RUNTIME_DIR"), "/run/user/"+strconv.Itoa(os.Getuid()))
-	return []string{"/var/run/docker.sock", runtime + "/docker.sock", "/run/podman/podman.sock", runtime + "/podman/podman.sock"}
+	return []string{
+		"/var/run/docker.sock",
+		runtime + "/docker.sock",
+		"/run/podman/podman.sock",
+		runtime + "/podman/podman.sock",
+	}
 }
 
 // commandHosts finds the values of -H and --host.
 func commandHosts(command []string) (hosts []string) {
 	for word := range strings.FieldsSeq(strings.Join(command, " ")) {
 		for _, scheme := range []string{"unix://", "tcp://"} {
-			if flag, address, ok := strings.Cut(word, scheme); ok && slices.Contains([]string{"", "-H", "-H=", "--host="}, flag) {
+			flag, address, found := strings.Cut(word, scheme)
+			if found && slices.Contains([]string{"", "-H", "-H=", "--host="}, flag) {
 				hosts = append(hosts, scheme+address)
 			}
 		}
@@ -96,7 +103,8 @@ func parseHost(host string, env config.Env) (endpoint, error) {
 		return endpoint{}, errors.New("it must be unix://PATH or tcp://HOST:PORT")
 	}
 	// For the docker command the default port is 2375, also with TLS.
-	e := endpoint{network: "tcp", address: net.JoinHostPort(cmp.Or(u.Hostname(), "localhost"), cmp.Or(u.Port(), "2375")), configured: true}
+	address := net.JoinHostPort(cmp.Or(u.Hostname(), "localhost"), cmp.Or(u.Port(), "2375"))
+	e := endpoint{network: "tcp", address: address, configured: true}
 	e.tls, err = clientTLS(u, env)
 	return e, err
 }
@@ -105,10 +113,12 @@ func parseHost(host string, env config.Env) (endpoint, error) {
 // the official docker image, it also takes the client certificate that a dind
 // container has left in DOCKER_TLS_CERTDIR.
 func clientTLS(host *url.URL, env config.Env) (*tls.Config, error) {
-	dir, verify := env.Get("DOCKER_CERT_PATH"), env.Get("DOCKER_TLS_VERIFY") != "" || host.Scheme == "https"
+	dir := env.Get("DOCKER_CERT_PATH")
+	verify := env.Get("DOCKER_TLS_VERIFY") != "" || host.Scheme == "https"
 	if shared := env.Get("DOCKER_TLS_CERTDIR"); dir == "" && shared != "" && cmp.Or(host.Port(), "2375") != "2375" {
-		if _, err := os.Stat(filepath.Join(shared, "client", "cert.pem")); err == nil {
-			dir, verify = filepath.Join(shared, "client"), true
+		if exists(filepath.Join(shared, "client", "cert.pem")) {
+			dir = filepath.Join(shared, "client")
+			verify = true
 		}
 	}
 	if !verify && env.Get("DOCKER_TLS") == "" {

@@ -79,15 +79,18 @@ func (e *engine) call(ctx context.Context, method, path string) ([]byte, error) 
 	switch {
 	case answer.StatusCode == http.StatusNotFound:
 		return nil, errNotFound
+	case answer.StatusCode == http.StatusConflict:
+		return nil, fmt.Errorf("%w: %s", errConflict, messageOf(body))
 	case answer.StatusCode/100 != 2 && answer.StatusCode != http.StatusNotModified: // 304: it was stopped already
-		var failure struct{ Message string }
-		_ = json.Unmarshal(body, &failure) // otherwise the body is the message
-		if answer.StatusCode == http.StatusConflict {
-			return nil, fmt.Errorf("%w: %s", errConflict, text.Excerpt(failure.Message))
-		}
-		return nil, fmt.Errorf("the daemon answers %d: %s", answer.StatusCode, text.Excerpt(cmp.Or(failure.Message, string(body))))
+		return nil, fmt.Errorf("the daemon answers %d: %s", answer.StatusCode, messageOf(body))
 	}
 	return body, err
+}
+
+func messageOf(body []byte) string {
+	var failure struct{ Message string }
+	_ = json.Unmarshal(body, &failure) // otherwise the body is the message
+	return text.Excerpt(cmp.Or(failure.Message, string(body)))
 }
 
 type (
@@ -110,7 +113,8 @@ func get[Answer []node | info | bridgeNetwork | volumes](ctx context.Context, e 
 	var answer Answer
 	body, err := e.call(ctx, http.MethodGet, path)
 	if err == nil && json.Unmarshal(body, &answer) != nil {
-		err = fmt.Errorf("the answer is not the Engine API's: %q", text.Line(string(body[:min(len(body), 100)]), 100))
+		start := string(body[:min(len(body), 100)])
+		err = fmt.Errorf("the answer is not the Engine API's: %q", text.Line(start, 100))
 	}
 	return answer, err
 }
@@ -141,16 +145,18 @@ func (n node) path() string {
 
 // kill returns once the container is dead and its cgroups are gone. That is quick, and removing its volumes is not.
 func (e *engine) kill(ctx context.Context, n node) error {
-	if _, err := e.call(ctx, http.MethodPost, n.path()+"/kill"); !errors.Is(err, errNotFound) && !errors.Is(err, errConflict) { // 409: it is not running
-		return err
+	_, err := e.call(ctx, http.MethodPost, n.path()+"/kill")
+	if errors.Is(err, errNotFound) || errors.Is(err, errConflict) { // 409: it is not running
+		return nil
 	}
-	return nil
+	return err
 }
 
-// stop sends the container's own stop signal, and SIGKILL after stopGrace. The daemon's timeout counts in whole seconds.
-// It must name no signal: after any other than the container's own, Docker keeps its restart policy and starts it again.
+// stop sends the container's own stop signal, and SIGKILL after stopGrace, which the daemon's whole seconds cannot say.
+// It must name no signal. After any other than the container's own, Docker would start the container again.
 func (e *engine) stop(ctx context.Context, n node) error {
-	defer time.AfterFunc(stopGrace, func() { _ = e.kill(ctx, n) }).Stop() // the stop tells of a failure
+	kill := time.AfterFunc(stopGrace, func() { _ = e.kill(ctx, n) }) // the stop tells of a failure
+	defer kill.Stop()
 	_, err := e.call(ctx, http.MethodPost, n.path()+"/stop?t=1")
 	if errors.Is(err, errNotFound) {
 		return nil
@@ -166,8 +172,7 @@ func (e *engine) others(ctx context.Context) ([]node, error) {
 
 // remove makes one attempt at a node and its volumes.
 func (e *engine) remove(ctx context.Context, n node) error {
-	path := n.path()
-	if err := e.delete(ctx, path+"?force=1&v=1"); err != nil || !e.podman.Load() || len(n.Names) == 0 {
+	if err := e.delete(ctx, n.path()+"?force=1&v=1"); err != nil || !e.podman.Load() || len(n.Names) == 0 {
 		return err
 	}
 	// On Podman, kind gives a node a named volume, labelled with the node's name.

@@ -107,7 +107,8 @@ func removeEntries(root *yaml.Node, names []string) {
 				return entry.Decode(&named) == nil && slices.Contains(names, named.Name)
 			})
 		case key == currentContext && slices.Contains(names, resolve(value).Value):
-			root.Content[i+1] = &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, LineComment: value.LineComment}
+			empty := yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, LineComment: value.LineComment}
+			root.Content[i+1] = &empty
 		}
 	}
 }

@@ -30,10 +30,11 @@ func (e *engine) unproven(ctx context.Context, podName string) (string, error) {
 		return "", err
 	}
 	hostname, _ := os.Hostname()
+	podHostname := strings.TrimRight(podName[:min(len(podName), hostnameLimit)], "-.")
 	switch {
 	case hostname == "" || daemon.Name != hostname:
 		return fmt.Sprintf("it runs on %q, and this container on %q", text.Excerpt(daemon.Name), hostname), nil
-	case hostname == strings.TrimRight(podName[:min(len(podName), hostnameLimit)], "-.") || e.listenerAmong(ctx, launchedDaemons()) != 0:
+	case hostname == podHostname || e.listenerAmong(ctx, launchedDaemons()) != 0:
 		return "", nil
 	case podName == "":
 		return "it was not started in this container, and neither a token nor POD_NAME names the pod", nil
@@ -52,7 +53,8 @@ func isDaemon(p proc.Process) bool {
 
 // launchedDaemons includes rootlesskit, to which rootless dockerd leaves its TCP ports.
 func launchedDaemons() []proc.Process {
-	return slices.DeleteFunc(proc.Launched(), func(p proc.Process) bool { return !isDaemon(p) && p.Name != "rootlesskit" })
+	isOther := func(p proc.Process) bool { return !isDaemon(p) && p.Name != "rootlesskit" }
+	return slices.DeleteFunc(proc.Launched(), isOther)
 }
 
 func ownDaemons() []proc.Process {
@@ -77,15 +79,22 @@ func ownEndpoints(ctx context.Context, env config.Env) (own []endpoint) {
 	var listeners []int
 	for _, host := range slices.Concat(usualSockets(env), hosts, []string{cmp.Or(env.Get("DOCKER_HOST"), "unix://")}) {
 		e, err := parseHost(strings.Replace(host, "//0.0.0.0", "//localhost", 1), env)
-		if name, _, _ := net.SplitHostPort(e.address); err != nil || e.network == "tcp" && name != "localhost" && !net.ParseIP(name).IsLoopback() {
+		if err != nil || !e.isLocal() {
 			continue
 		}
 		if pid := e.listenerAmong(ctx, daemons); pid != 0 && !slices.Contains(listeners, pid) {
-			e.owned, e.configured = true, false
-			own, listeners = append(own, e), append(listeners, pid)
+			e.owned = true
+			e.configured = false
+			own = append(own, e)
+			listeners = append(listeners, pid)
 		}
 	}
 	return own
+}
+
+func (e endpoint) isLocal() bool {
+	host, _, _ := net.SplitHostPort(e.address) // a socket's path has none
+	return e.network == "unix" || host == "localhost" || net.ParseIP(host).IsLoopback()
 }
 
 // listenerAmong returns the one of some processes that is behind the socket, or 0.

@@ -70,37 +70,44 @@ func (r Remover) Inspect(ctx context.Context) []Finding {
 // Remove kills all nodes at once, and then removes them until a listing shows none, or ctx ends.
 // Only killing frees cgroups, and the launcher's own SIGKILL may come at any moment, so all of that comes first.
 func (r Remover) Remove(ctx context.Context) []Finding {
-	return r.each(ctx, func(e *engine) Finding {
-		f, nodes := r.find(ctx, e, false)
-		if len(nodes) > 0 && killAll(ctx, e, nodes) == nil { // otherwise the removal tries again
-			r.Killed(f)
-		}
-		if e.owned {
-			if r.AwaitHooks(); len(r.Named) == 0 && f.Err == nil {
-				r.stopOthers(ctx, e)
-			}
-		}
-		if len(nodes) == 0 {
-			return f
-		}
-		err := retry.Until(ctx, pauses(), func() error {
-			// Each node is retried by itself, so that one that hangs holds up no other.
-			failed := forAll(nodes, func(n node) error {
-				return retry.Until(ctx, pauses(), func() error { return final(e.remove(ctx, n)) })
-			})
-			listed, err := e.nodes(ctx)
-			if err != nil {
-				return final(cmp.Or(failed, err))
-			}
-			if nodes, _ = r.split(listed); len(nodes) > 0 {
-				return cmp.Or(failed, fmt.Errorf("it still lists %s", text.Count(len(nodes), "node")))
-			}
-			return nil
-		})
-		if err != nil {
-			f.Err = fmt.Errorf("cannot remove %s from %s: %w", Describe(f.Ours), e, err)
-		}
+	return r.each(ctx, func(e *engine) Finding { return r.removeFrom(ctx, e) })
+}
+
+func (r Remover) removeFrom(ctx context.Context, e *engine) Finding {
+	f, nodes := r.find(ctx, e, false)
+	if len(nodes) > 0 && killAll(ctx, e, nodes) == nil { // otherwise the removal tries again
+		r.Killed(f)
+	}
+	if e.owned {
+		r.AwaitHooks()
+	}
+	if e.owned && len(r.Named) == 0 && f.Err == nil {
+		r.stopOthers(ctx, e)
+	}
+	if len(nodes) == 0 {
 		return f
+	}
+	if err := r.removeAll(ctx, e, nodes); err != nil {
+		f.Err = fmt.Errorf("cannot remove %s from %s: %w", Describe(f.Ours), e, err)
+	}
+	return f
+}
+
+func (r Remover) removeAll(ctx context.Context, e *engine, nodes []node) error {
+	return retry.Until(ctx, pauses(), func() error {
+		// Each node is retried by itself, so that one that hangs holds up no other.
+		failed := forAll(nodes, func(n node) error {
+			return retry.Until(ctx, pauses(), func() error { return final(e.remove(ctx, n)) })
+		})
+		listed, err := e.nodes(ctx)
+		if err != nil {
+			return final(cmp.Or(failed, err))
+		}
+		nodes, _ = r.split(listed)
+		if len(nodes) > 0 {
+			return cmp.Or(failed, fmt.Errorf("it still lists %s", text.Count(len(nodes), "node")))
+		}
+		return nil
 	})
 }
 
@@ -120,8 +127,8 @@ func (r Remover) each(ctx context.Context, work func(*engine) Finding) []Finding
 	var daemons sync.WaitGroup
 	for i, at := range all {
 		daemons.Go(func() {
-			if !at.owned && len(own) > 0 && at.listenerAmong(ctx, ownDaemons()) != 0 { // another way to the same daemon
-				return
+			if !at.owned && len(own) > 0 && at.listenerAmong(ctx, ownDaemons()) != 0 {
+				return // it is another way to the same daemon
 			}
 			e := newEngine(at)
 			defer e.transport.CloseIdleConnections()
@@ -145,9 +152,11 @@ func (r Remover) find(ctx context.Context, e *engine, alwaysProve bool) (Finding
 		defer cancel()
 	}
 	f := Finding{Daemon: e.String()}
+	needsProof := !e.owned && len(r.Named) == 0
 	var listed []node
 	err := retry.Until(ctx, backoff.WithMaxRetries(pauses(), listRetries), func() (err error) {
-		if listed, err = e.nodes(ctx); err == nil && !e.owned && len(r.Named) == 0 && (len(listed) > 0 || alwaysProve) {
+		listed, err = e.nodes(ctx)
+		if err == nil && needsProof && (len(listed) > 0 || alwaysProve) {
 			f.Unproven, err = e.unproven(ctx, r.Account.Pod().Name)
 		}
 		return final(err)
@@ -163,7 +172,9 @@ func (r Remover) find(ctx context.Context, e *engine, alwaysProve bool) (Finding
 	if f.Unproven != "" {
 		ours, left = nil, ours
 	}
-	f.Ours, f.Left, f.Nodes = clusters(ours), clusters(left), len(ours)
+	f.Ours = clusters(ours)
+	f.Left = clusters(left)
+	f.Nodes = len(ours)
 	return f, ours
 }
 
@@ -180,7 +191,8 @@ func (r Remover) split(nodes []node) (ours, left []node) {
 
 // forAll works on containers side by side, and returns the first error.
 func forAll(containers []node, work func(node) error) error {
-	errs, slots := make([]error, len(containers)), make(chan struct{}, parallel)
+	errs := make([]error, len(containers))
+	slots := make(chan struct{}, parallel)
 	var running sync.WaitGroup
 	for i, n := range containers {
 		slots <- struct{}{}
@@ -205,7 +217,8 @@ func (r Remover) stopOthers(ctx context.Context, e *engine) {
 	defer cancel()
 	others, err := e.others(ctx)
 	if len(others) > 0 {
-		r.Stopped(e.String(), len(others), cmp.Or(err, forAll(others, func(n node) error { return e.stop(ctx, n) })))
+		failed := forAll(others, func(n node) error { return e.stop(ctx, n) })
+		r.Stopped(e.String(), len(others), cmp.Or(err, failed))
 	}
 }
 
@@ -236,7 +249,9 @@ func Describe(names []string) string {
 }
 
 // UnprovenHint says how to have clusters removed from a daemon that is not proven to be the pod's.
-const UnprovenHint = "name the clusters to remove in LAUNCHER_KIND_CLUSTERS; for a daemon in another container of this pod, set POD_NAME or run it under jnlp-launcher sidecar"
+const UnprovenHint = "name the clusters to remove in LAUNCHER_KIND_CLUSTERS; " +
+	"for a daemon in another container of this pod, set POD_NAME or run it under jnlp-launcher sidecar"
 
 // FailureHint is for a daemon that is gone, or does not do as it is asked.
-const FailureHint = "check DOCKER_HOST; a daemon in another container stays up for the cleanup only under jnlp-launcher sidecar; LAUNCHER_KIND_CLEANUP=off skips it"
+const FailureHint = "check DOCKER_HOST; a daemon in another container stays up for the cleanup " +
+	"only under jnlp-launcher sidecar; LAUNCHER_KIND_CLEANUP=off skips it"

@@ -40,7 +40,8 @@ type checker struct {
 
 // Run checks an agent with these options and this environment.
 func Run(in *signals.Init, args []string, env config.Env) Result {
-	began, ctx := time.Now(), in.Context()
+	began := time.Now()
+	ctx := in.Context()
 	if len(args) == 0 && inToolContainer(env) {
 		return toolContainer(ctx, env)
 	}
@@ -97,23 +98,34 @@ func runAll(ctx context.Context, checks ...func(context.Context) preflight.Check
 	return slices.DeleteFunc(report, func(c preflight.Check) bool { return c.Name == "" })
 }
 
+func pass(name, detail string) preflight.Check {
+	return preflight.Check{Name: name, Outcome: preflight.Passed, Detail: detail}
+}
+
 func warn(name, detail, hint string) preflight.Check {
 	return preflight.Check{Name: name, Outcome: warning, Cause: cause.Cause{Message: detail, Hint: hint}}
 }
 
 func (c checker) configuration(problems []cause.Problem, besideAgent bool) preflight.Check {
-	const name = "settings"
-	problems, warnings := slices.Concat(problems, c.agent.Problems), slices.Concat(config.Unknown(c.env), c.agent.Warnings)
+	problems = slices.Concat(problems, c.agent.Problems)
+	warnings := slices.Concat(config.Unknown(c.env), c.agent.Warnings)
 	if i := slices.Index(problems, spec.NoSecret()); i >= 0 && besideAgent {
-		problems, warnings = slices.Delete(problems, i, i+1), append(warnings, "the secret is not visible here, as the running agent's launcher hides it from builds")
+		problems = slices.Delete(problems, i, i+1)
+		const hidden = "the secret is not visible here, as the running agent's launcher hides it from builds"
+		warnings = append(warnings, hidden)
 	}
+	return settingsCheck(problems, warnings, fmt.Sprintf("agent %q in %s mode", c.agent.Name.Value, c.agent.Mode))
+}
+
+func settingsCheck(problems []cause.Problem, warnings []string, detail string) preflight.Check {
+	const name = "settings"
 	switch {
 	case len(problems) > 0:
 		return preflight.Check{Name: name, Outcome: preflight.Failed, Cause: cause.Invalid(problems...)}
 	case len(warnings) > 0:
 		return warn(name, strings.Join(warnings, "; "), "")
 	}
-	return preflight.Check{Name: name, Outcome: preflight.Passed, Detail: fmt.Sprintf("agent %q in %s mode", c.agent.Name.Value, c.agent.Mode)}
+	return pass(name, detail)
 }
 
 func (c checker) hooks(context.Context) preflight.Check {
@@ -126,14 +138,15 @@ func listed(name string, listing hooks.Listing, variable, dirs string) preflight
 	for _, hook := range listing.Hooks {
 		names = append(names, hook.Name)
 		if missing := hook.Missing(); missing != "" {
-			troubles = append(troubles, fmt.Sprintf("%s needs %s, which this container does not have", hook.Name, missing))
+			trouble := fmt.Sprintf("%s needs %s, which this container does not have", hook.Name, missing)
+			troubles = append(troubles, trouble)
 		}
 	}
 	found := cmp.Or(strings.Join(names, ", "), "none in "+dirs)
 	if len(troubles) > 0 {
 		return warn(name, found+"; "+strings.Join(troubles, "; "), "correct the files, or "+variable)
 	}
-	return preflight.Check{Name: name, Outcome: preflight.Passed, Detail: found}
+	return pass(name, found)
 }
 
 func (c checker) docker(ctx context.Context) preflight.Check {
@@ -148,7 +161,8 @@ func (c checker) docker(ctx context.Context) preflight.Check {
 		case f.Err != nil:
 			return warn(name, f.Err.Error(), kind.FailureHint)
 		case f.Unproven != "":
-			return warn(name, fmt.Sprintf("%s is not proven to be this pod's, so its clusters stay: %s", f.Daemon, f.Unproven), kind.UnprovenHint)
+			detail = fmt.Sprintf("%s is not proven to be this pod's, so its clusters stay: %s", f.Daemon, f.Unproven)
+			return warn(name, detail, kind.UnprovenHint)
 		case len(c.settings.KindClusters) > 0:
 			detail = f.Daemon + " answers"
 		}
@@ -158,9 +172,10 @@ func (c checker) docker(ctx context.Context) preflight.Check {
 		details = append(details, detail)
 	}
 	if len(details) == 0 {
-		return warn(name, "none is running here", "only builds that run kind need one; DOCKER_HOST names one in another container")
+		const hint = "only builds that run kind need one; DOCKER_HOST names one in another container"
+		return warn(name, "none is running here", hint)
 	}
-	return preflight.Check{Name: name, Outcome: preflight.Passed, Detail: strings.Join(details, "; ")}
+	return pass(name, strings.Join(details, "; "))
 }
 
 func (c checker) mtu(ctx context.Context) preflight.Check {
@@ -188,7 +203,7 @@ func (c checker) deletion(ctx context.Context) preflight.Check {
 	if why := policy.Protected(pod, c.settings.SelfDelete, typical); why != "" {
 		return warn(name, fmt.Sprintf("%s would be kept: %s", c.account.Pod(), why), policy.ProtectedHint)
 	}
-	return preflight.Check{Name: name, Outcome: preflight.Passed, Detail: c.account.Pod().String() + " may delete itself (dry run)"}
+	return pass(name, c.account.Pod().String()+" may delete itself (dry run)")
 }
 
 func (c checker) pod(ctx context.Context) (*policy.Pod, error) {
@@ -210,7 +225,7 @@ func (c checker) waits(ctx context.Context) preflight.Check {
 	if failure := waiter.Once(ctx); failure.Failed() {
 		return preflight.Check{Name: name, Outcome: preflight.Failed, Cause: failure}
 	}
-	return preflight.Check{Name: name, Outcome: preflight.Passed, Detail: "all of LAUNCHER_WAIT_FOR is up"}
+	return pass(name, "all of LAUNCHER_WAIT_FOR is up")
 }
 
 // gracePeriod takes the pod's own word where the API server gives it.
@@ -230,12 +245,13 @@ func (c checker) draining(ctx context.Context) preflight.Check {
 	}
 	drain := time.Duration(c.settings.DrainTimeout)
 	shutdown := time.Duration(c.settings.ShutdownTimeout)
-	hint := fmt.Sprintf("set the pod's terminationGracePeriodSeconds to %.0f: LAUNCHER_DRAIN_TIMEOUT and LAUNCHER_SHUTDOWN_TIMEOUT together", (drain + shutdown).Seconds())
+	hint := fmt.Sprintf("set the pod's terminationGracePeriodSeconds to %.0f: "+
+		"LAUNCHER_DRAIN_TIMEOUT and LAUNCHER_SHUTDOWN_TIMEOUT together", (drain + shutdown).Seconds())
 	switch left := grace - shutdown; {
 	case left <= 0:
 		return warn(name, fmt.Sprintf("the pod's grace period of %s leaves no time to drain", grace), hint)
 	case left < drain:
 		return warn(name, fmt.Sprintf("the pod's grace period of %s leaves only %s to drain", grace, left), hint)
 	}
-	return preflight.Check{Name: name, Outcome: preflight.Passed, Detail: fmt.Sprintf("a build gets %s after SIGTERM", drain)}
+	return pass(name, fmt.Sprintf("a build gets %s after SIGTERM", drain))
 }

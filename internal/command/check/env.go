@@ -30,7 +30,8 @@ func inToolContainer(env config.Env) bool {
 func agentEnv(own config.Env) (env config.Env, besideAgent bool) {
 	env = maps.Clone(own)
 	if environ := proc.AgentEnviron(); environ != nil {
-		env, besideAgent = config.ParseEnv(environ), true
+		env = config.ParseEnv(environ)
+		besideAgent = true
 		env["JENKINS_SECRET"] = own["JENKINS_SECRET"] // no check needs it
 	}
 	settings, _ := config.Load(env)

@@ -118,7 +118,7 @@ func TestWhichTreesAreRemoved(t *testing.T) {
 	}{
 		{"dead before the start", []emptyPeriod{{"a", 1, 0, forever}}, []string{"a at 60"}},
 		{"dead since just after a listing", []emptyPeriod{{"a", 1, 1, forever}}, []string{"a at 80"}},
-		{"each in its own time", []emptyPeriod{{"a", 1, 0, forever}, {"b", 2, 300, forever}}, []string{"a at 60", "b at 360"}},
+		{"each in its time", []emptyPeriod{{"a", 1, 0, forever}, {"b", 2, 20, forever}}, []string{"a at 60", "b at 80"}},
 		{"a container that starts", []emptyPeriod{{"a", 1, 0, 1}}, nil},
 		{"one that takes almost a minute to start", []emptyPeriod{{"a", 1, 0, 59}}, nil},
 		{"empty twice, with a process in between", []emptyPeriod{{"a", 1, 0, 30}, {"a", 1, 50, 110}}, nil},

@@ -1,5 +1,5 @@
-// Package cgroup finds this container's cgroups, reads their figures, and
-// nests a Docker daemon's cgroups below them.
+// Package cgroup finds this container's cgroups, reads their figures, and nests a Docker daemon's cgroups below them.
+// It also removes the cgroups that dead daemons have left on the node.
 package cgroup
 
 import (
@@ -45,10 +45,11 @@ func locate(controller, memberships string, mounts []*mountinfo.Info) (place, bo
 		}
 	}
 	for _, m := range slices.Backward(mounts) { // a later mount covers an earlier one
-		if p.unified && m.FSType == "cgroup2" || !p.unified && m.FSType == "cgroup" && slices.Contains(strings.Split(m.VFSOptions, ","), controller) {
+		if p.unified && m.FSType == "cgroup2" || !p.unified && hasController(m, controller) {
 			// A root above our cgroup namespace starts with "/..", and our way down from it is hidden.
 			below, err := filepath.Rel(m.Root, p.path)
-			p.dir, p.mount = filepath.Join(m.Mountpoint, below), m.Mountpoint
+			p.dir = filepath.Join(m.Mountpoint, below)
+			p.mount = m.Mountpoint
 			return p, err == nil && filepath.IsLocal(below) && !strings.HasPrefix(m.Root, "/..")
 		}
 	}

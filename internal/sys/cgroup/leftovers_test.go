@@ -69,7 +69,7 @@ func TestWhatProvesThatATreeIsEmpty(t *testing.T) {
 		{"only in a hierarchy with another root than that of pids", files{"cpu/docker/ID/a/": ""}, false},
 		{"below a covered mount", files{"covered/docker/ID/cgroup.events": unpopulated}, false},
 		{"a builder of buildx", files{"pids/docker/buildx/ID/pids.current": "0\n"}, true},
-		{"a step of BuildKit", files{"pids/docker/buildkit/" + strings.Repeat("x1y2z", 5) + "/pids.current": "0\n"}, true},
+		{"a step of BuildKit", files{"pids/docker/buildkit/x1y2zx1y2zx1y2zx1y2zx1y2z/pids.current": "0\n"}, true},
 		{"their shared parent", files{"pids/docker/buildkit/pids.current": "0\n"}, false},
 		{"not a container's", files{"pids/docker/mine/pids.current": "0\n"}, false},
 		{"not below /docker", files{"pids/kubepods/ID/pids.current": "0\n"}, false},

@@ -35,23 +35,25 @@ func Nest(command []string) ([]string, error) {
 	if !ok {
 		return command, errors.New("this container's cgroup is not under /sys/fs/cgroup")
 	}
-	parent, rooted := p.path, false
+	// If a new root is not allowed, the flag alone nests the daemon's containers.
+	rooted := p.unified && (p.path == "/" || makeRoot(p) == nil)
+	if rooted {
+		p.path = "/"
+		p.dir = p.mount
+	}
 	if p.unified {
-		// If that is not allowed, the flag alone nests the daemon's containers.
-		if rooted = p.path == "/" || makeRoot(p) == nil; rooted {
-			parent, p.dir = "/", p.mount
-		}
 		if err := delegate(p.dir); err != nil {
 			return command, err
 		}
 	}
 	switch {
 	case takesDaemonFlags(command):
-		return append(slices.Clip(command), parentFlag+"="+path.Join(parent, "docker")), nil
+		return append(slices.Clip(command), parentFlag+"="+path.Join(p.path, "docker")), nil
 	case rooted: // the daemon's default, /docker, is below us now
 		return command, nil
 	}
-	return command, fmt.Errorf("cannot give %s to %q, which is neither dockerd nor its entrypoint", parentFlag, command[0])
+	const message = "cannot give %s to %q, which is neither dockerd nor its entrypoint"
+	return command, fmt.Errorf(message, parentFlag, command[0])
 }
 
 func takesDaemonFlags(command []string) bool {
