@@ -45,15 +45,17 @@ func Docker(args ...string) *exec.Cmd {
 
 // Pipe runs two commands, with the output of the first as the input of the second.
 func Pipe(from, to *exec.Cmd) error {
-	var err error
-	if to.Stdin, err = from.StdoutPipe(); err != nil {
+	pipe, err := from.StdoutPipe()
+	if err != nil {
 		return err
 	}
+	to.Stdin = pipe
 	if err := from.Start(); err != nil {
 		return err
 	}
 	_, err = rig.Output(to)
-	return errors.Join(err, from.Wait())
+	// If the second has failed, the first would wait for a reader for ever.
+	return errors.Join(err, pipe.Close(), from.Wait())
 }
 
 // Images says what a suite needs besides the agent, the injector, dind and their bases.

@@ -91,9 +91,10 @@ func TestLinks(t *testing.T) {
 
 func TestTheChartKnowsEachSetting(t *testing.T) {
 	t.Parallel()
+	setByInjection := []string{"LAUNCHER_STATE_DIR", "LAUNCHER_BUILD_URL", "LAUNCHER_GRACE_PERIOD", "LAUNCHER_SIDECARS"}
 	var want []string
 	for _, v := range config.Variables() {
-		if v.Name != "LAUNCHER_STATE_DIR" && v.Name != "LAUNCHER_BUILD_URL" { // the policy sets those
+		if !slices.Contains(setByInjection, v.Name) {
 			want = append(want, v.Name)
 		}
 	}

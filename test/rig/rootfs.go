@@ -32,6 +32,8 @@ func NewRootfs(dir string) *Rootfs {
 		}
 	}
 	r.Do(err)
+	// Jenkins starts each sh step with nohup, which Debian's busybox lacks.
+	r.Write("/usr/local/bin/nohup", "#!/bin/sh\ntrap '' HUP\nexec \"$@\"\n")
 	return r
 }
 
