@@ -47,11 +47,11 @@ func startBuild(t *testing.T, name, podFields, drainTimeout string) build {
 	return b
 }
 
-func (b build) evict() {
-	b.Helper()
-	_, err := kubectl(`{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "`+b.name+`"}}`,
-		"create", "--raw", "/api/v1/namespaces/"+namespace+"/pods/"+b.name+"/eviction", "-f", "-")
-	check(b, err)
+func (p *pod) evict() {
+	p.Helper()
+	_, err := kubectl(`{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "`+p.name+`"}}`,
+		"create", "--raw", "/api/v1/namespaces/"+namespace+"/pods/"+p.name+"/eviction", "-f", "-")
+	check(p, err)
 }
 
 // ends waits for each launcher's end, and checks that no node has left a cgroup.

@@ -18,6 +18,9 @@ const (
 	otherImage     = "localhost/corp/builder:test"
 	oldJavaImage   = "localhost/corp/builder:old-java"
 	ownScriptImage = "localhost/corp/builder:own-script"
+	twoJavasImage  = "localhost/corp/builder:two-javas"
+	plainJavaImage = "localhost/corp/builder:plain-java"
+	pickyToolImage = "localhost/corp/tool:picky"
 )
 
 // teamImages are agent images such as teams build on the official one, by their Dockerfiles' steps.
@@ -31,6 +34,20 @@ var teamImages = map[string]string{
 		RUN echo 'JAVA_VERSION="11.0.2"' > /opt/jdk-11/release
 		ENV JAVA_HOME=/opt/jdk-11`,
 	ownScriptImage: `RUN sed -i '2i unset JENKINS_JAVA_BIN' /usr/local/bin/jenkins-agent`,
+	// This Java 11 is a stand-in, which runs the other Java. Its keytool and it tell that they have run.
+	twoJavasImage: `RUN mkdir -p /opt/jdk-11/bin && cd /opt/jdk-11 && echo 'JAVA_VERSION="11.0.2"' > release && ` +
+		`printf '#!/bin/sh\nfor a; do shift; [ "$a" = -XX:+UseConcMarkSweepGC ] || set -- "$@" "$a"; done\n` +
+		`RELEASE=11 exec ` + javaHome + `/bin/java "$@"\n' > bin/java && ` +
+		`printf '#!/bin/sh\necho keytool 11\n' > bin/keytool && chmod +x bin/*`,
+	// As OpenShift's agent image does, it runs the java on PATH.
+	plainJavaImage: `RUN printf '#!/bin/sh\necho ran > /tmp/entrypoint\nexec java -jar /usr/share/jenkins/agent.jar ` +
+		`-url $JENKINS_URL -secret $JENKINS_SECRET -name $JENKINS_NAME\n' > /run-jnlp-client && chmod +x /run-jnlp-client
+		ENV PATH=` + javaHome + `/bin:/usr/local/bin:/bin
+		ENTRYPOINT ["/run-jnlp-client"]`,
+	pickyToolImage: `RUN printf '#!/bin/sh\ncase $1 in cat) exec "$@" ;; *) exit 2 ;; esac\n' > /picky && chmod +x /picky
+		ENV LAUNCHER_LOG_LEVEL=verbose
+		STOPSIGNAL SIGQUIT
+		ENTRYPOINT ["/picky"]`,
 }
 
 // commandLines returns those of all processes in the agent's container.
@@ -94,9 +111,11 @@ func TestAnImageKeepsItsEntrypoint(t *testing.T) {
 }
 
 func TestAnImageVolumeNeedsNoInitContainer(t *testing.T) {
+	needImageVolumes(t)
 	install(t, "--set=injection.delivery=image-volume")
 	helm(t, "test", release)
 	template := spec(`containers: [{name: jnlp, image: STOCK_AGENT}, {name: a, image: BUSYBOX, args: [sleep, 99d]}]`)
+	template = withMetadata(template, "annotations: {jnlp-launcher/wrap: a}")
 	if admitted := dryRun(t, template); strings.Contains(admitted, "initContainers") {
 		t.Errorf("it has one:\n%s", admitted)
 	}
@@ -113,6 +132,9 @@ func BenchmarkInjection(b *testing.B) {
 	optOut := withMetadata(template, `labels: {jnlp-launcher/inject: "false"}`)
 	for _, delivery := range []string{"init-container", "image-volume"} {
 		b.Run(delivery, func(b *testing.B) {
+			if delivery == "image-volume" {
+				needImageVolumes(b)
+			}
 			install(b, "--set=injection.delivery="+delivery)
 			var stock, withLauncher []time.Duration
 			for b.Loop() {

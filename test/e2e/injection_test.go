@@ -32,6 +32,8 @@ func TestInjectedPodsStartAndStop(t *testing.T) {
 	for _, c := range []struct {
 		name, fields string
 		sidecars     []string
+		// wrap is the annotation jnlp-launcher/wrap.
+		wrap string
 		// before and after are kubectl's arguments.
 		before, after string
 	}{
@@ -41,7 +43,7 @@ func TestInjectedPodsStartAndStop(t *testing.T) {
 			{name: c, image: BUSYBOX, command: [sleep], args: [99d]}, {name: d, image: BUSYBOX, command: [sleep, infinity], securityContext: {runAsUser: 1000}},
 			{name: e, image: BUSYBOX, command: [sleep], args: ["9999999"]}, {name: f, image: BUSYBOX, command: [tail, -f, /dev/null]},
 			{name: server, image: BUSYBOX, command: [sh, -c, "trap exit TERM; sleep 9999 & wait"]}, {name: jnlp, image: STOCK_AGENT}]`},
-		{name: "scripts", sidecars: []string{"a", "b", "c", "d", "e"}, fields: `containers: [
+		{name: "scripts", wrap: "a, b", sidecars: []string{"a", "b", "c", "d", "e"}, fields: `containers: [
 			{name: a, image: BUSYBOX, args: [sleep, 99d]}, {name: b, image: BUSYBOX, args: [cat], tty: true},
 			{name: c, image: BUSYBOX, command: [/bin/sh, -c], args: [cat], tty: true},
 			{name: d, image: BUSYBOX, command: [sh, -c, "touch /tmp/ready && sleep infinity"]},
@@ -75,7 +77,7 @@ func TestInjectedPodsStartAndStop(t *testing.T) {
 					return err
 				}))
 			}
-			p := start(t, "injected-"+c.name, spec(c.fields))
+			p := start(t, "injected-"+c.name, withMetadata(spec(c.fields), `annotations: {jnlp-launcher/wrap: "`+c.wrap+`"}`))
 			p.connected()
 			for _, sidecar := range c.sidecars {
 				log := p.follow(sidecar)
@@ -108,6 +110,7 @@ func TestWhatInjectionLeavesAlone(t *testing.T) {
 		"Windows":          spec(`nodeSelector: {kubernetes.io/os: windows}, ` + stockPod),
 		"Windows by os":    spec(`os: {name: windows}, ` + stockPod),
 		"Windows by image": spec(`containers: [{name: jnlp, image: "jenkins/inbound-agent:windowsservercore-1809"}]`),
+		"s390x":            spec(`nodeSelector: {kubernetes.io/arch: s390x}, ` + stockPod),
 		"no agent":         spec(`containers: [{name: a, image: BUSYBOX, command: [cat]}]`),
 		"unknown": spec(`containers: [{name: jnlp, image: my-jenkins/inbound-agent}, {name: a, image: BUSYBOX, command: [cat, file]},
 			{name: b, image: BUSYBOX, command: [sh, -c, "echo a | cat"]}, {name: c, image: "docker:29-cli"}, {name: e, image: DIND_IMAGE}, {name: f, image: "docker:5000/team/dind-tools:1"}]`),

@@ -45,6 +45,7 @@ func goldenPods(t *testing.T) map[string][]string {
 // Each set of values is applied in both ways. No hook runs, and the pull secrets and the like need not exist.
 func TestBothMethodsGiveTheSamePods(t *testing.T) {
 	needNode(t)
+	needPolicyAPI(t)
 	server := newAPI(t)
 	uninstallLater(t)
 	round, changed := 0, 0

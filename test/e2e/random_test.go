@@ -21,7 +21,8 @@ func randomPod(r *rand.Rand) string {
 				"command: [sh, -c]", `command: [bash, -c, "a && sleep 9"]`, "command: [dockerd]") +
 			maybe("args: [infinity]", "args: []", "args: [cat]", "args: [sleep, 1d]", `args: ["$(X)", "'"]`, "tty: true") +
 			maybe("resources: {}", "resources: {requests: {cpu: 1m}}", "resources: {limits: {memory: 1Gi, ephemeral-storage: 1Gi, example.com/gpu: 1}}", "resources: {limits: {cpu: 2, hugepages-2Mi: 2Mi}}") +
-			maybe("volumeMounts: []", "volumeMounts: [{name: v, mountPath: /.jnlp-launcher}]", "volumeMounts: [{name: v, mountPath: /.jnlp-launcher-state/a}]", "volumeMounts: [{name: v, mountPath: /w}]") +
+			maybe("envFrom: [{configMapRef: {name: c}}]", "livenessProbe: {exec: {command: [pidof, sleep]}}", "lifecycle: {preStop: {exec: {command: [a]}}}") +
+			maybe("volumeMounts: []", "volumeMounts: [{name: v, mountPath: /.jnlp-init}]", "volumeMounts: [{name: v, mountPath: /.jnlp-launcher}]", "volumeMounts: [{name: v, mountPath: /.jnlp-launcher-state/a}]", "volumeMounts: [{name: v, mountPath: /w}]") +
 			"securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, " + maybe("runAsUser: 1000", "readOnlyRootFilesystem: true") + "}}"
 	}
 	env := func(first string) string {
@@ -34,11 +35,14 @@ func randomPod(r *rand.Rand) string {
 		containers = append(containers, container(fmt.Sprint("c", i), pick("", env(""))))
 	}
 	r.Shuffle(len(containers), func(i, j int) { containers[i], containers[j] = containers[j], containers[i] })
-	return "{apiVersion: v1, kind: Pod, metadata: {name: random, labels: {LABEL}}, spec: {containers: [" + strings.Join(containers, ",") + "]," +
+	return "{apiVersion: v1, kind: Pod, metadata: {name: random, labels: {LABEL}," +
+		maybe(`annotations: {jnlp-launcher/wrap: "c0, c1"}`, `annotations: {jnlp-launcher/wrap: "jnlp,,init"}`) +
+		"}, spec: {containers: [" + strings.Join(containers, ",") + "]," +
 		maybe("initContainers: []", "initContainers: ["+container("init", "")+"]", "initContainers: ["+container("native", "restartPolicy: Always,")+"]") +
 		pick("", "volumes: [{name: v, emptyDir: {}}],", "volumes: [{name: v, emptyDir: {}}],", "volumes: [{name: v, emptyDir: {}}, {name: jnlp-launcher-state, emptyDir: {}}],") +
 		maybe("securityContext: {runAsUser: 0}", "securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}", "securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}") +
 		maybe("os: {name: linux}", "os: {name: windows}", "nodeSelector: {a: b}", "affinity: {nodeAffinity: {}}", "shareProcessNamespace: true", "hostUsers: false", "resources: {limits: {memory: 8Gi}}") +
+		maybe("restartPolicy: Never", "tolerations: [{operator: Exists}]", "terminationGracePeriodSeconds: 0") +
 		maybe("automountServiceAccountToken: false") + "}}"
 }
 
@@ -65,7 +69,7 @@ func TestInjectionRefusesNoPod(t *testing.T) {
 		}
 		valid++
 		admitted, answer := create(pod, "")
-		if admitted && strings.Contains(answer, `"jnlp-launcher/status":"injected"`) {
+		if admitted && strings.Contains(answer, `"JNLP_LAUNCHER","value":"/.jnlp`) {
 			changed++
 		} else if !admitted {
 			if still, _ := create(pod, optOut); still { // the namespace's label may just have taken effect
@@ -84,4 +88,23 @@ func policyFailures(t *testing.T) string {
 	t.Helper()
 	failures := regexp.MustCompile(`(?m)^apiserver_mutating_admission_policy_check_total\{.*error_type="[^n].*`)
 	return strings.Join(failures.FindAllString(mustRun(t, "get", "--raw", "/metrics"), -1), "\n")
+}
+
+func TestACostlyPodGetsItsLabel(t *testing.T) {
+	needNode(t)
+	containers := "{name: jnlp, image: STOCK_AGENT}"
+	for i := range 8 {
+		script := strings.Repeat("echo a long line of a long script\n", 235) + "sleep 99d"
+		containers += fmt.Sprintf(", {name: c%d, image: BUSYBOX, command: [sh, -c, %q]}", i, script)
+	}
+	for _, method := range []string{"policy", "webhook"} {
+		t.Run(method, func(t *testing.T) {
+			if method == "policy" {
+				needPolicyAPI(t)
+			}
+			install(t, "--set=injection.method="+method)
+			admitted := awaitPod(t, spec("containers: ["+containers+"]"), "too costly")
+			contains(t, admitted, `"jnlp-launcher/status": "skipped"`)
+		})
+	}
 }

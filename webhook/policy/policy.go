@@ -114,12 +114,13 @@ func (p *Policy) compileMutations(mutations []admissionv1.Mutation) error {
 }
 
 // Apply returns a new pod as the policy leaves it. It does not change its argument.
+// If a mutation fails, the pod that comes with the error has the earlier ones, as it would in the API server.
 // The pod is unstructured, so that it keeps the fields of a later Kubernetes.
 func (p *Policy) Apply(ctx context.Context, pod *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	ctx = p.compiler.CreateContext(ctx)
 	match := p.matcher.Match(ctx, creationOf(pod), nil, nil)
 	if match.Error != nil {
-		return nil, match.Error
+		return pod, match.Error
 	}
 	if !match.Matches {
 		return pod, nil
@@ -132,7 +133,7 @@ func (p *Policy) Apply(ctx context.Context, pod *unstructured.Unstructured) (*un
 		}
 		patched, err := patcher.Patch(ctx, request, celconfig.RuntimeCELCostBudget)
 		if err != nil {
-			return nil, err
+			return pod, err
 		}
 		pod = patched.(*unstructured.Unstructured)
 	}

@@ -40,14 +40,14 @@ func TestAChangedScriptDoesTheSame(t *testing.T) {
 	p := compile(t, "")
 	// The stand-ins print that they ran, and whether the shell itself has started them with its own input.
 	bin := t.TempDir()
-	for _, name := range []string{"cat", "sleep", "tail", "jnlp-launcher"} {
+	for _, name := range []string{"cat", "sleep", "tail", "jnlp-init"} {
 		standIn := "#!/bin/sh\nread -r line\necho \"waits, with the input: $line\"\n"
 		if err := os.WriteFile(filepath.Join(bin, name), []byte(standIn), 0o755); err != nil {
 			t.Fatal(err)
 		}
 	}
 	run := func(shell, script string) string {
-		cmd := exec.Command(shell, "-c", strings.ReplaceAll(script, "/.jnlp-launcher/", bin+"/"))
+		cmd := exec.Command(shell, "-c", strings.ReplaceAll(script, "/.jnlp-init/", bin+"/"))
 		cmd.Env = []string{"PATH=" + bin}
 		cmd.Stdin = strings.NewReader("the container's\n")
 		out, err := cmd.Output()

@@ -9,7 +9,7 @@
 # During a change of method, both the policy and the webhook see a pod.
 - name: is-not-injected-yet
   expression: |-
-    object.metadata.?labels[?'jnlp-launcher/status'].orValue('') != 'injected' ||
+    !(object.metadata.?labels[?'jnlp-launcher/status'].orValue('') in ['injected', 'partial']) ||
     !object.spec.?volumes.orValue([]).exists(v, v.name.startsWith('jnlp-launcher'))
 - name: does-not-ask-for-windows
   expression: |-

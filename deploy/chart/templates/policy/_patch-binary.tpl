@@ -2,6 +2,8 @@
 {{- define "jnlp-launcher.patch.binary" -}}
 variables.injected.map(c, JSONPatch{op: 'add', path: variables.path[c.name] + '/volumeMounts/-',
   value: Object.spec.containers.volumeMounts{name: variables.name, mountPath: variables.dir, readOnly: true}}) +
+variables.injected.map(c, JSONPatch{op: 'add', path: variables.path[c.name] + '/volumeMounts/-',
+  value: Object.spec.containers.volumeMounts{name: variables.name, mountPath: variables.initDir, readOnly: true}}) +
 {{- if include "jnlp-launcher.usesImageVolume" . }}
 [JSONPatch{op: 'add', path: '/spec/volumes/-', value: Object.spec.volumes{
   name: variables.name,

@@ -30,24 +30,19 @@
 variables.agents.map(c, JSONPatch{op: 'add', path: variables.path[c.name] + '/volumeMounts/-',
   value: {'name': variables.name + '-files', 'mountPath': variables.dir + '-files'}})
 {{- range $name, $path := include "jnlp-launcher.fileSettings" . | fromJson }} +
-{{- $ours := printf "variables.dir + '-files/%s'" $path }}
+{{- $ours := print "variables.dir + '-files/" $path "'" }}
 {{- if eq $name "LAUNCHER_CA_FILE" }}
 {{ include "jnlp-launcher.patch.addVariable" (list "variables.agents" $name $ours) }}
 {{- else }}
+{{- /* The chart's hooks come after the others: those that the template names, or else the settings, or else the image's. */}}
 {{- $others := get ($.Values.settings | default dict) $name | default (print "/etc/jnlp-launcher/" $path) }}
-{{ include "jnlp-launcher.patch.addVariable" (list "variables.agents" $name (printf "%s + %s" (print $others ":" | toJson) $ours)) }}
+{{- $both := print (toJson $others) " + ':' + " $ours }}
+{{- $index := print "variables.env[c.name].lastIndexOf('" $name "')" }}
+{{ include "jnlp-launcher.patch.addVariable" (list "variables.agents" $name $both) }} +
+variables.agents.filter(c, {{ $index }} >= 0 && has(c.env[{{ $index }}].value)).map(c,
+  JSONPatch{op: 'replace', path: variables.path[c.name] + '/env/' + string({{ $index }}) + '/value',
+    value: c.env[{{ $index }}].value + ':' + {{ $ours }}})
 {{- end }}
 {{- end }}
 {{- end }}
-{{- end }}
-
-{{/* Adds the chart's hooks to the directories that a template names itself. */}}
-{{- define "jnlp-launcher.patch.ownHookDirs" -}}
-{{- range $name, $path := omit (include "jnlp-launcher.fileSettings" . | fromJson) "LAUNCHER_CA_FILE" -}}
-{{- $own := printf "c.env[variables.env[c.name].lastIndexOf('%s')]" $name -}}
-variables.agents.filter(c, '{{ $name }}' in variables.env[c.name] && has({{ $own }}.value)).map(c,
-  JSONPatch{op: 'replace', path: {{ include "jnlp-launcher.patch.variablePath" $name }} + '/value',
-    value: {{ $own }}.value + ':' + variables.dir + '-files/{{ $path }}'}) +
-{{ end -}}
-[]
 {{- end }}

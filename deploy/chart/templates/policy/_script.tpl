@@ -35,7 +35,7 @@ In case of doubt a script is left alone.
 - name: script
   expression: |-
     variables.words.transformMap(name, words,
-      variables.program[name] in ['sh', 'bash', 'ash', 'dash'] &&
+      variables.command[name] in ['sh', 'bash', 'ash', 'dash'] &&
       size(words) >= 3 &&
       size(words[size(words) - 1]) <= 8192 &&
       words.all(i, word, i == 0 || i == size(words) - 1 || word.matches('^(-[celouvx]+|--|--login|pipefail)$')) &&

@@ -1,82 +1,94 @@
-{{/* The durations that sleep takes, as a regular expression. */}}
-{{- define "jnlp-launcher.policy.duration" -}}
-([0-9]+([.][0-9]+)?[smhd]?|inf|infinity)
-{{- end }}
+{{/*
+Decides how each container gets the launcher. That is its shape:
 
-{{/* Facts about each container, as maps from its name. */}}
-{{- define "jnlp-launcher.policy.words" -}}
-# Where the container is, for a patch.
-- name: path
-  expression: |-
-    object.spec.containers.transformMapEntry(i, c, {c.name: '/spec/containers/' + string(i)})
-# Its command and its arguments together. A policy cannot see an image's entrypoint.
-- name: words
-  expression: |-
-    object.spec.containers.transformMapEntry(i, c, {c.name: c.?command.orValue([]) + c.?args.orValue([])})
-# The first of those words, without its directory.
-- name: program
-  expression: |-
-    variables.words.transformMap(name, words, words[?0].orValue('').find('[^/]*$'))
-# The same, but empty if the container has no command.
-- name: command
-  expression: |-
-    object.spec.containers.transformMapEntry(i, c, {c.name: has(c.command) ? variables.program[c.name] : ''})
-# The names of its variables.
-- name: env
-  expression: |-
-    object.spec.containers.transformMapEntry(i, c, {c.name: c.?env.orValue([]).map(e, e.name)})
-# Whether the words do nothing but keep the container running.
-- name: onlyWaits
-  expression: |-
-    variables.words.transformMap(name, words,
-      variables.program[name] == 'cat' && size(words) == 1 ||
-      variables.program[name] == 'tail' && size(words) == 3 && words[1] == '-f' && words[2] == '/dev/null' ||
-      variables.program[name] == 'sleep' && size(words) == 2 &&
-        words[1].matches('^{{ include "jnlp-launcher.policy.duration" . }}$'))
-{{- end }}
+  wait        a sidecar replaces a command that only waits
+  script      a sidecar replaces the last command of a script
+  wrap        a sidecar runs the command
+  shim        the image's entrypoint gets a shim as its first argument
+  variable    the agent's script finds the launcher in JENKINS_JAVA_BIN
+  entrypoint  the launcher replaces the agent's script
 
+For a container that is left alone, the reason takes the shape's place.
+*/}}
 {{- define "jnlp-launcher.policy.shapes" -}}
+{{- $agentImages := include "jnlp-launcher.imageRegexp" .Values.injection.agentImages }}
+{{- $images := include "jnlp-launcher.imageRegexp" (include "jnlp-launcher.images" . | fromJsonArray) }}
+{{- $dindImages := include "jnlp-launcher.imageRegexp" .Values.injection.dindImages }}
 {{- /* The official docker image's plain tags are dind from version 23 on. */}}
 {{- $officialDind := `^(docker[.]io/|library/|.*/library/)?docker(:(latest|(2[3-9]|[3-9][0-9])([.][0-9]+)*)(@.+)?)?$` -}}
-# The first line that matches a container gives its shape.
+# The names of the containers that run the launcher without our help.
+- name: launchers
+  expression: |-
+    object.spec.containers.filter(c,
+      variables.program[c.name] in ['jnlp-launcher', 'jnlp-init'] ||
+      variables.command[c.name] in ['', 'jenkins-agent'] && c.?image.orValue('').contains('jnlp-launcher') ||
+      variables.words[c.name][?0].orValue('').matches('/shims/(cat|sleep|tail)$') ||
+      c.?env.orValue([]).exists(e, e.name == 'JENKINS_JAVA_BIN' &&
+        e.?value.orValue('').matches('(launcher|jnlp-init)[^/]*/(shims|java/bin)/java$'))
+    ).map(c, c.name)
+# The names of those that run a Docker daemon.
+- name: daemons
+  expression: |-
+    object.spec.containers.filter(c,
+      variables.command[c.name] in ['dockerd', 'dockerd-entrypoint.sh'] ||
+      !has(c.command) && c.?image.orValue('').matches({{ $dindImages }}) ||
+      size(variables.words[c.name]) == 0 &&
+        c.?securityContext.?privileged.orValue(false) &&
+        c.?image.orValue('').matches({{ toJson $officialDind }})
+    ).map(c, c.name)
+# The program that only keeps a container running, which a sidecar could replace. Otherwise "".
+- name: waiter
+  expression: |-
+    variables.program.transformMap(name, program,
+      variables.onlyWaits[name] ? program : variables.lastCommand[name].find('cat|sleep|tail'))
+# Whether a probe or a hook may look for what would be gone: that program, or the first process as it was.
+- name: isWatched
+  expression: |-
+    variables.watchers.transformMap(name, text,
+      text.matches('/proc/1/(cmdline|comm|exe|stat)') ||
+      variables.waiter[name] != '' && text.matches('\\b' + variables.waiter[name] + '\\b'))
+
+# The first line that matches a container counts.
 - name: shape
   expression: |-
     object.spec.containers.transformMapEntry(i, c, {c.name:
-      variables.program[c.name] == 'jnlp-launcher' ? 'launcher' :
-      variables.command[c.name] in ['', 'jenkins-agent'] && c.?image.orValue('').contains('jnlp-launcher') ? 'launcher' :
-      variables.words[c.name][?0].orValue('').matches('/shims/(cat|sleep|tail)$') ? 'launcher' :
-      c.?env.orValue([]).exists(e,
-        e.name == 'JENKINS_JAVA_BIN' && e.?value.orValue('').matches('launcher[^/]*/shims/java$')) ? 'launcher' :
+      c.name in variables.launchers ? 'runs the launcher already' :
 
-      variables.onlyWaits[c.name] && has(c.command) ? 'waiting-command' :
-      variables.onlyWaits[c.name] ? 'waiting-arguments' :
-      variables.lastCommand[c.name] != '' ? 'waiting-script' :
+      c.name in variables.toWrap && !('JENKINS_SECRET' in variables.env[c.name]) ? (
+        has(c.command) && variables.onlyWaits[c.name] && !variables.isWatched[c.name] ? 'wait' :
+        has(c.command) || c.name in variables.daemons ? 'wrap' :
+        variables.isWatched[c.name] ? 'a probe or a hook looks for its program' :
+        variables.onlyWaits[c.name] ? 'shim' :
+        'give its command, since the entrypoint of its image cannot be seen') :
+
+      variables.isWatched[c.name] ? 'a probe or a hook looks for its program' :
+      variables.onlyWaits[c.name] && has(c.command) ? 'wait' :
+      variables.onlyWaits[c.name] ? 'the entrypoint of its image may look at its arguments' :
 
       'JENKINS_SECRET' in variables.env[c.name] ? (
-        variables.command[c.name] == 'jenkins-agent' ? 'agent-command' :
-        !has(c.command) &&
-          c.?image.orValue('').matches({{ include "jnlp-launcher.imageRegexp" .Values.injection.agentImages }}) ? 'agent-entrypoint' :
-        c.?image.orValue('').matches({{ include "jnlp-launcher.imageRegexp" (include "jnlp-launcher.images" . | fromJsonArray) }}) ? 'agent-variable' :
-        'other-agent') :
+        variables.command[c.name] in ['', 'jenkins-agent'] && c.?image.orValue('').matches({{ $agentImages }}) ? 'entrypoint' :
+        variables.command[c.name] == 'jenkins-agent' || c.?image.orValue('').matches({{ $images }}) ? 'variable' :
+        'its image is not in injection.images') :
 
-      !has(c.command) &&
-        c.?image.orValue('').matches({{ include "jnlp-launcher.imageRegexp" .Values.injection.dindImages }}) ? 'dind-entrypoint' :
-      size(variables.words[c.name]) == 0 &&
-        c.?securityContext.?privileged.orValue(false) &&
-        c.?image.orValue('').matches({{ toJson $officialDind }}) ? 'dind-entrypoint' :
-      variables.command[c.name] in ['dockerd', 'dockerd-entrypoint.sh'] ? 'dind-command' :
-
-      'other'
+      c.name in variables.daemons ? 'wrap' :
+      !has(c.command) ? 'runs the entrypoint of its image' :
+      variables.lastCommand[c.name] != '' ? 'script' :
+      'its command does more than wait'
     })
-# The containers that get the launcher, and the agents among them.
-- name: injected
-  expression: |-
-    object.spec.containers.filter(c, !(variables.shape[c.name] in ['launcher', 'other-agent', 'other']))
+# The containers that get the launcher: as an agent, as a sidecar, and both together.
 - name: agents
   expression: |-
-    variables.injected.filter(c, variables.shape[c.name].startsWith('agent-'))
-# The agent's container, whether it gets the launcher or not.
-- name: agent
+    object.spec.containers.filter(c, variables.shape[c.name] in ['variable', 'entrypoint'])
+- name: sidecars
   expression: |-
-    object.spec.containers.filter(c, 'JENKINS_SECRET' in variables.env[c.name])[0]
+    object.spec.containers.filter(c, variables.shape[c.name] in ['wait', 'script', 'wrap', 'shim'])
+- name: injected
+  expression: variables.agents + variables.sidecars
+# The agents' containers in which no launcher will run the agent.
+- name: plainAgents
+  expression: |-
+    object.spec.containers.filter(c,
+      'JENKINS_SECRET' in variables.env[c.name] &&
+      !(c.name in variables.launchers) &&
+      !(variables.shape[c.name] in ['variable', 'entrypoint']))
 {{- end }}

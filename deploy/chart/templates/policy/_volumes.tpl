@@ -2,22 +2,30 @@
 - name: allContainers
   expression: object.spec.containers + object.spec.?initContainers.orValue([])
 
-# One name serves the init container, the volumes and their paths. It is the first that the pod does not use.
-# The paths start with a dot, since a mount fails on an image that has a file of that name.
-- name: freeNames
+# The names of the pod's volumes, of its containers, and of the directories at which they mount anything. It is a list of lists.
+- name: takenNames
   expression: |-
-    ['jnlp-launcher', 'jnlp-launcher-2', 'jnlp-launcher-3'].filter(name,
-      !object.spec.?volumes.orValue([]).exists(v, v.name in [name, name + '-state', name + '-files']) &&
-      !variables.allContainers.exists(c,
-        c.name == name ||
-        (c.?volumeMounts.orValue([]).map(m, m.mountPath) + c.?volumeDevices.orValue([]).map(d, d.devicePath))
-          .exists(path, path.find('^/*[.]jnlp-launcher[^/]*').find('jnlp.*') in [name, name + '-state', name + '-files'])))
+    [object.spec.?volumes.orValue([]).map(v, v.name), variables.allContainers.map(c, c.name)] +
+    variables.allContainers.map(c,
+      (c.?volumeMounts.orValue([]).map(m, m.mountPath) + c.?volumeDevices.orValue([]).map(d, d.devicePath))
+        .map(path, path.find('^/*[.]jnlp-[^/]*').find('jnlp.*')))
+# One suffix serves the init container, the volumes and their paths. It is the first that the pod leaves free.
+# The paths start with a dot, since a mount fails on an image that has a file of that name.
+- name: freeSuffixes
+  expression: |-
+    ['', '-2', '-3'].filter(suffix,
+      ['jnlp-init#', 'jnlp-launcher#', 'jnlp-launcher#-state', 'jnlp-launcher#-files', 'jnlp-launcher#-jars']
+        .map(pattern, pattern.replace('#', suffix))
+        .all(name, !variables.takenNames.exists(taken, name in taken)))
 - name: name
-  expression: variables.freeNames[0]
+  expression: "'jnlp-launcher' + variables.freeSuffixes[0]"
 - name: dir
   expression: "'/.' + variables.name"
-- name: binary
-  expression: variables.dir + '/jnlp-launcher'
+# Commands use a second mount. Builds run "pkill -f launcher", which must match none of them.
+- name: initDir
+  expression: "'/.jnlp-init' + variables.freeSuffixes[0]"
+- name: init
+  expression: variables.initDir + '/jnlp-init'
 
 # The launchers meet on a volume of their own, unless the template has a launcher that looks elsewhere.
 - name: ownStateDirs
@@ -30,7 +38,7 @@
   expression: |-
     size(variables.agents) > 0 &&
     size(variables.ownStateDirs) == 0 &&
-    !variables.shape.exists(name, shape, shape == 'launcher')
+    size(variables.launchers) == 0
 - name: workDir
   expression: |-
     variables.agent.env

@@ -2,12 +2,15 @@
 The one policy. The API server runs it where it can, and the webhook runs the same text elsewhere.
 
 Read its parts in this order:
-  _match.tpl    which pods it looks at
-  _shapes.tpl   what each container runs, which decides how it gets the launcher
-  _script.tpl   which shell scripts end in a command that only waits
-  _volumes.tpl  where the binary and the launchers' state go
-  _status.tpl   whether this pod is injected, and what its label and annotations say
-  _patch*.tpl   the changes
+  _match.tpl      which pods it looks at
+  _words.tpl      what each container runs
+  _script.tpl     which shell scripts end in a command that only waits
+  _shapes.tpl     how each container gets the launcher
+  _volumes.tpl    where the binary and the launchers' state go
+  _obstacles.tpl  which pods are left alone all the same
+  _facts.tpl      what the launchers are told about their pod
+  _status.tpl     whether this pod is injected, and what its label and annotations say
+  _patch*.tpl     the changes
 
 webhook/policy/testdata has a pod for each shape, before and after. "make policy" runs the policy against them.
 */}}
@@ -26,9 +29,14 @@ variables:
   {{- include "jnlp-launcher.policy.script" . | nindent 2 }}
   {{- include "jnlp-launcher.policy.shapes" . | nindent 2 }}
   {{- include "jnlp-launcher.policy.volumes" . | nindent 2 }}
-  {{- include "jnlp-launcher.policy.status" . | nindent 2 }}
+  {{- include "jnlp-launcher.policy.obstacles" . | nindent 2 }}
   {{- include "jnlp-launcher.policy.facts" . | nindent 2 }}
+  {{- include "jnlp-launcher.policy.status" . | nindent 2 }}
 mutations:
+  - patchType: JSONPatch
+    jsonPatch:
+      expression: |-
+        {{- include "jnlp-launcher.policy.fallback" . | nindent 8 }}
   - patchType: JSONPatch
     jsonPatch:
       expression: |-
