@@ -19,8 +19,6 @@ const (
 	// So a fleet in an outage does not post all at once.
 	eventAfter  = 20 * time.Second
 	eventJitter = 10 * time.Second
-	// killRestarts is how often a JVM that a build has killed is started again by default.
-	killRestarts = 3
 )
 
 // loopConfig returns what the event loop needs to know in any role.
@@ -44,6 +42,7 @@ func (s *services) loopConfig() loop.Config {
 			KindCleanup: settings.KindCleanup,
 			Hold:        time.Duration(settings.HoldOnFailure),
 		},
+		DeleteDelay:     time.Duration(settings.DeleteDelay),
 		ShutdownTimeout: time.Duration(settings.ShutdownTimeout),
 		RequestBackoff:  retry.Backoff(200*time.Millisecond, 2*time.Second),
 	}
@@ -78,9 +77,7 @@ func (r *runner) agentConfig() loop.AgentConfig {
 		FetchJar:    bool(settings.FetchJar),
 	}
 	limits.Refusal, limits.RefusalConnected = settings.Refusal()
-	if !settings.Given("LAUNCHER_MAX_RESTARTS") {
-		limits.KillRestarts = killRestarts
-	}
+	limits.RestartKilled = !settings.Given("LAUNCHER_MAX_RESTARTS")
 	return loop.AgentConfig{
 		Name:         r.agent.Name.Value,
 		Sidecars:     settings.Sidecars,
@@ -102,11 +99,12 @@ func findPosition(env config.Env) policy.Position {
 	position.InBuild = proc.InBuild(env)
 	for _, p := range proc.All() {
 		position.Processes = append(position.Processes, policy.Process{
-			PID:        p.PID,
-			Parent:     p.Parent,
-			Session:    p.Session,
-			IsJava:     p.IsJava(),
-			IsLauncher: p.IsLauncher(),
+			PID:            p.PID,
+			Parent:         p.Parent,
+			Session:        p.Session,
+			IsJava:         p.IsJava(),
+			IsLauncher:     p.IsLauncher(),
+			ExitsWithChild: p.ExitsWithChild(),
 		})
 	}
 	return position

@@ -58,10 +58,9 @@ func runSidecar(command []string, wakeUp timer.Timer, environ []string) int {
 	r := newRunner(invocation{role: record.Sidecar, command: command}, environ)
 	config := r.loopConfig()
 	config.Sidecar = loop.SidecarConfig{
-		HasCommand:  len(command) > 0,
-		WakeUp:      wakeUp,
-		DeleteDelay: time.Duration(r.settings.DeleteDelay),
-		StepUser:    sampler.StepUser(),
+		HasCommand: len(command) > 0,
+		WakeUp:     wakeUp,
+		StepUser:   sampler.StepUser(),
 	}
 	if len(command) > 0 {
 		config.Sidecar.Command = command[0]

@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"sync"
@@ -90,14 +91,19 @@ type invocation struct {
 	command []string
 }
 
+func (called invocation) signalRole() signals.Role {
+	switch {
+	case called.role != record.Sidecar:
+		return signals.ForAgent
+	case len(called.command) == 0:
+		return signals.ForSleep
+	}
+	return signals.ForCommand
+}
+
 func newRunner(called invocation, environ []string) *runner {
 	s := &services{invocation: called, env: config.ParseEnv(environ), results: make(chan result)}
-	s.init = signals.New()
-	var filterErr error
-	if s.role == record.Sidecar && len(s.command) == 0 {
-		// It stands in for sleep or cat, which no build can kill.
-		filterErr = s.init.IgnoreFromInside()
-	}
+	s.init = signals.NewFor(called.signalRole())
 	s.settings, s.problems = config.Load(s.env)
 	s.log = logging.New(os.Stdout, os.Stderr, s.settings.LogFormat, s.settings.LogLevel)
 	r := &runner{services: s, cancelCheck: func() {}, hooksDone: make(chan struct{})}
@@ -107,9 +113,6 @@ func newRunner(called invocation, environ []string) *runner {
 	r.agent = s.reader.Preview(s.args, s.env)
 	s.log.Hide(r.agent.Secrets)
 	s.log.Hide(redact.New(spec.SecretsIn(s.command)...))
-	if filterErr != nil {
-		s.log.Warn().Msgf("cannot ignore signals from builds, so kill 1 will end this container: %v", filterErr)
-	}
 	for _, warning := range config.Unknown(s.env) {
 		s.log.Warn().Msg(warning)
 	}
@@ -207,7 +210,7 @@ func (r *runner) do(e effect.Effect) {
 	case effect.StartCommand:
 		go r.runCommand()
 	case effect.TerminateCommand:
-		r.child.Signal(syscall.SIGTERM)
+		r.child.Signal(cmp.Or(r.init.Signal(), syscall.SIGTERM))
 	case effect.PingDaemon:
 		go r.pingDaemon(r.work)
 	case effect.InspectDaemon:

@@ -18,6 +18,9 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
 )
 
+// guessTimeout bounds the search for a better hint.
+const guessTimeout = time.Second
+
 // root checks one URL, and the agent port that belongs to it.
 func (p prober) root(ctx context.Context, root spec.URL) Report {
 	if p.agent.Mode == spec.WebSocket {
@@ -43,9 +46,13 @@ func (p prober) root(ctx context.Context, root spec.URL) Report {
 		return report
 	}
 	early.Wait()
+	host := cmp.Or(header.Get("X-Jenkins-JNLP-Host"), root.Hostname())
+	target := explain.PortTarget(p.agent, root.URL, host, advertisedPort(header))
 	if !whole {
-		host := cmp.Or(header.Get("X-Jenkins-JNLP-Host"), root.Hostname())
-		portDNS, port = p.port(ctx, explain.PortTarget(p.agent, root.URL, host, advertisedPort(header)))
+		portDNS, port = p.port(ctx, target)
+	}
+	if portDNS.Cause.Reason == cause.HostNotFound && !portDNS.Cause.MayPass() {
+		portDNS.Cause = cmp.Or(p.findPort(ctx, target), portDNS.Cause)
 	}
 	if portDNS.Outcome == Passed && portDNS.Detail != report[0].Detail {
 		portDNS.Detail = report[0].Detail + ", " + portDNS.Detail
@@ -53,6 +60,25 @@ func (p prober) root(ctx context.Context, root spec.URL) Report {
 	portDNS.Took += report[0].Took
 	report[0], report[2] = portDNS, port
 	return report
+}
+
+// findPort looks for the agent port where its host does not exist. It returns no cause unless it has found it.
+func (p prober) findPort(ctx context.Context, missing explain.Target) cause.Cause {
+	ctx, cancel := context.WithTimeout(ctx, guessTimeout)
+	defer cancel()
+	hosts := []string{missing.URL.Hostname()}
+	// A bare name resolves only in the pod's own namespace. The URL may show the controller's.
+	if _, domain, qualified := strings.Cut(hosts[0], "."); qualified && !strings.Contains(missing.Host, ".") {
+		hosts = []string{missing.Host + "." + domain, hosts[0]}
+	}
+	for _, host := range hosts {
+		guess := missing
+		guess.Host = host
+		if _, port := p.port(ctx, guess); port.Outcome == Passed && missing.Proxy.Direct() {
+			return explain.ControllerIsAt(missing, host)
+		}
+	}
+	return cause.Cause{}
 }
 
 func (p prober) login(root spec.URL) request {

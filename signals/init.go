@@ -10,18 +10,26 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 )
 
 // Init is the one reaper of a process.
 type Init struct {
-	stopping    context.Context
-	signal      syscall.Signal // set before stopping ends
+	role      Role
+	stopping  context.Context
+	signalled context.CancelFunc
+	// signal is set before stopping ends.
+	signal      syscall.Signal
+	firstSignal sync.Once
 	interrupted chan struct{}
+	interrupt   func()
+	// exited has a value if a child may have exited.
+	exited chan struct{}
 
 	// mu is held from fork to the record of the pid, and from wait4 to its
 	// removal. So no status is lost, and no recycled pid gets a signal.
@@ -29,51 +37,65 @@ type Init struct {
 	children map[int]*Child
 }
 
-// New starts to reap and to receive signals. Where this process is not PID 1
-// it becomes a subreaper, so that orphans stay its descendants.
+// New is NewFor(ForAgent).
 func New() *Init {
-	stopping, signalled := context.WithCancel(context.Background())
-	in := &Init{stopping: stopping, interrupted: make(chan struct{}), children: map[int]*Child{}}
-	// Each kind has a channel of its own, or a burst of SIGCHLD could crowd out SIGTERM.
-	stop, exited, relayed := make(chan os.Signal, 3), make(chan os.Signal, 1), make(chan os.Signal, 8)
-	signal.Notify(stop, unix.SIGTERM, unix.SIGINT, unix.SIGHUP)
-	signal.Notify(exited, unix.SIGCHLD)
-	signal.Notify(relayed, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2)
+	return NewFor(ForAgent)
+}
+
+// NewFor starts to reap and to receive signals. A process calls it once.
+// Where this process is not PID 1 it becomes a subreaper, so that orphans stay its descendants.
+func NewFor(role Role) *Init {
+	in := &Init{role: role, interrupted: make(chan struct{}), exited: make(chan struct{}, 1), children: map[int]*Child{}}
+	in.stopping, in.signalled = context.WithCancel(context.Background())
+	in.interrupt = sync.OnceFunc(func() { close(in.interrupted) })
 	// A closed log must not be fatal. Children would inherit an ignored SIGPIPE, so it is caught.
-	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE)
+	receive(append([]syscall.Signal{unix.SIGCHLD, unix.SIGPIPE}, stopSignals...), in.handle)
 	if os.Getpid() != 1 {
 		_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) // without it, init reaps the orphans
 	}
-
-	go func() {
-		in.signal, _ = (<-stop).(syscall.Signal)
-		signalled()
-		for sig := os.Signal(in.signal); sig == unix.SIGTERM; {
-			sig = <-stop
-		}
-		close(in.interrupted)
-	}()
 	go func() {
 		for {
 			in.reap() // first for the children of a shell that executed us
-			<-exited
+			<-in.exited
 		}
 	}()
-	go func() {
-		for sig := range relayed {
-			in.relay(sig)
-		}
-	}()
-	go reserveThreads()
+	reserveThreads(role)
 	return in
 }
 
-// Context ends with the first SIGTERM, SIGINT or SIGHUP.
+func (in *Init) handle(sig syscall.Signal, from sender) {
+	switch sig {
+	case unix.SIGCHLD:
+		select {
+		case in.exited <- struct{}{}:
+		default:
+		}
+	case unix.SIGPIPE:
+	default:
+		in.act(in.role.action(sig, from, os.Getpid() == 1), sig)
+	}
+}
+
+func (in *Init) act(what action, sig syscall.Signal) {
+	switch what {
+	case stop:
+		in.firstSignal.Do(func() { in.signal = sig })
+		in.signalled()
+		if sig != unix.SIGTERM {
+			in.interrupt()
+		}
+	case relay:
+		in.relay(sig)
+	case ignore:
+	}
+}
+
+// Context ends with the first signal that asks this process to stop.
 func (in *Init) Context() context.Context {
 	return in.stopping
 }
 
-// Interrupted is closed by SIGINT or SIGHUP, also after a SIGTERM.
+// Interrupted is closed by any such signal but SIGTERM, also after a SIGTERM.
 func (in *Init) Interrupted() <-chan struct{} {
 	return in.interrupted
 }
@@ -104,13 +126,13 @@ func (in *Init) reap() {
 	}
 }
 
-func (in *Init) relay(sig os.Signal) {
-	number, _ := sig.(syscall.Signal)
+// relay passes a signal on. The kernel would not have given it to a PID 1 that has no handler for it.
+func (in *Init) relay(sig syscall.Signal) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	for pid, child := range in.children {
-		if child.command.Main {
-			_ = syscall.Kill(pid, number) // it may have become another user's
+		if child.command.Main && (os.Getpid() != 1 || proc.Catches(pid, sig)) {
+			_ = syscall.Kill(pid, sig) // it may have become another user's
 		}
 	}
 }
@@ -127,7 +149,7 @@ type Command struct {
 	// Session puts the child in a session of its own. A signal to this process's group then misses it.
 	// Unlike with Group, it is not stopped if it touches the terminal.
 	Session bool
-	// Main passes SIGQUIT, SIGUSR1 and SIGUSR2 on to the child.
+	// Main makes this the child to which signals are passed on.
 	Main bool
 }
 

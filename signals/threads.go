@@ -11,23 +11,34 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/retry"
 )
 
-// spareThreads covers the system calls that can block at once: both logs, the
-// state directory, /proc, and a few that a throttled CPU makes slow.
-const spareThreads = 16
+const (
+	// spareThreads covers the system calls that can block at once: both logs, the
+	// state directory, /proc, and a few that a throttled CPU makes slow.
+	spareThreads = 16
+	// A pod may have many containers that only wait, under one limit on PIDs.
+	// With the runtime's own threads, this makes eight.
+	spareThreadsForSleep = 5
+)
 
 // reserveThreads makes the threads that this process may need later. Go dies if
 // it cannot make one, as when a build has taken every PID of the pod, and it keeps those that it has made.
-func reserveThreads() {
-	var locked sync.WaitGroup
-	locked.Add(spareThreads)
-	for range spareThreads {
-		go func() {
+func reserveThreads(role Role) {
+	count := spareThreads
+	if role == ForSleep {
+		count = spareThreadsForSleep
+	}
+	var locked, released sync.WaitGroup
+	locked.Add(count)
+	for range count {
+		released.Go(func() {
 			runtime.LockOSThread()
 			defer runtime.UnlockOSThread()
 			locked.Done()
 			locked.Wait()
-		}()
+		})
 	}
+	// Other work would need further threads while these are locked.
+	released.Wait()
 }
 
 // OutOfResources reports whether a child could not be started for lack of PIDs or memory, which may pass.

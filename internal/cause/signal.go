@@ -9,6 +9,7 @@ type Signal int
 const (
 	SIGHUP  Signal = 1
 	SIGINT  Signal = 2
+	SIGQUIT Signal = 3
 	SIGABRT Signal = 6
 	SIGKILL Signal = 9
 	SIGTERM Signal = 15
@@ -26,6 +27,8 @@ func (s Signal) String() string {
 		return "SIGHUP"
 	case SIGINT:
 		return "SIGINT"
+	case SIGQUIT:
+		return "SIGQUIT"
 	case SIGTERM:
 		return "SIGTERM"
 	}

@@ -3,11 +3,8 @@ package config
 import (
 	"fmt"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
 // maxDependencies bounds the waits, which all run at once.
@@ -39,7 +36,7 @@ func (d *Dependencies) UnmarshalText(value []byte) error {
 	var entries []string
 	for _, item := range list(string(value), ",\r") {
 		// A space is part of a path, unless each word is an entry. That is how YAML folds a list of lines.
-		if words := strings.Fields(item); !slices.ContainsFunc(words, func(word string) bool { _, ok := parseDependency(word); return !ok }) {
+		if words := strings.Fields(item); allAreDependencies(words) {
 			entries = append(entries, words...)
 		} else {
 			entries = append(entries, item)
@@ -49,16 +46,27 @@ func (d *Dependencies) UnmarshalText(value []byte) error {
 		return fmt.Errorf("a list of at most %d entries", maxDependencies)
 	}
 	var bad []string
-	for _, entry := range entries {
+	for i, entry := range entries {
 		dependency, ok := parseDependency(entry)
-		if *d = append(*d, dependency); !ok {
-			bad = append(bad, strconv.Quote(text.Excerpt(entry)))
+		*d = append(*d, dependency)
+		if !ok {
+			bad = append(bad, fmt.Sprint("entry ", i+1)) // the entry itself may hold a token
 		}
 	}
 	if len(bad) > 0 {
-		return fmt.Errorf("a list of docker, tcp://HOST:PORT, http(s):// URLs and absolute paths, without %s", strings.Join(bad, " and "))
+		const wanted = "a list of docker, tcp://HOST:PORT, http(s):// URLs and absolute paths"
+		return fmt.Errorf("%s, and so correct its %s", wanted, strings.Join(bad, " and "))
 	}
 	return nil
+}
+
+func allAreDependencies(words []string) bool {
+	for _, word := range words {
+		if _, ok := parseDependency(word); !ok {
+			return false
+		}
+	}
+	return true
 }
 
 func parseDependency(entry string) (Dependency, bool) {
@@ -75,9 +83,10 @@ func parseDependency(entry string) (Dependency, bool) {
 	port, err := strconv.ParseUint(u.Port(), 10, 16)
 	hasPort := err == nil && port > 0
 	if u.Scheme == "tcp" {
-		return Dependency{TCP, entry, u.Host}, hasPort && strings.Trim(u.Path, "/") == ""
+		return Dependency{TCP, "tcp://" + u.Host, u.Host}, hasPort && strings.Trim(u.Path, "/") == ""
 	}
 	// The name goes into logs and Events, and a query may hold a token.
 	name := url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}
-	return Dependency{HTTP, name.String(), entry}, (u.Scheme == "http" || u.Scheme == "https") && (hasPort || u.Port() == "")
+	isWeb := u.Scheme == "http" || u.Scheme == "https"
+	return Dependency{HTTP, name.String(), entry}, isWeb && (hasPort || u.Port() == "")
 }

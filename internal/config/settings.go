@@ -43,7 +43,7 @@ type Settings struct {
 	RefusalTimeout   Limit  `env:"REFUSAL_TIMEOUT" shown:"30s; 5m once it has connected" help:"how long Jenkins must keep refusing the name or secret"`
 	BackoffInitial   Period `env:"BACKOFF_INITIAL" envDefault:"100ms" help:"first pause between attempts; it doubles, with jitter"`
 	BackoffMax       Period `env:"BACKOFF_MAX" envDefault:"2s" help:"longest pause between attempts"`
-	MaxRestarts      Count  `env:"MAX_RESTARTS" shown:"0; 3 for a connected JVM that a build kills" help:"restarts of a crashed JVM, in all"`
+	MaxRestarts      Count  `env:"MAX_RESTARTS" shown:"0; no limit for a connected JVM that a signal kills" help:"restarts of a crashed JVM, in all"`
 	Preflight        Switch `env:"PREFLIGHT" envDefault:"true" help:"false skips the network checks before Java starts"`
 	CAFile           string `env:"CA_FILE" help:"PEM bundle that preflight and Java trust for the controller, in addition to their own"`
 	JavaBin          string `env:"JAVA_BIN" shown:"the script's choice, or a newer Java" help:"the agent's Java, where injection has set JENKINS_JAVA_BIN to the launcher"`
@@ -99,7 +99,7 @@ func Load(vars Env) (Settings, []cause.Problem) {
 	for _, v := range Variables() {
 		if err := bad[v.field]; err != nil {
 			problems = append(problems, cause.Problem{
-				What: fmt.Sprintf("%s=%q is not valid", v.Name, text.Excerpt(given[v.Name])),
+				What: v.show(given[v.Name]) + " is not valid",
 				Fix:  fmt.Sprintf("set %s to %v", v.Name, err),
 			})
 			delete(given, v.Name)
@@ -212,6 +212,16 @@ type Variable struct {
 	Name, Default, Help string
 
 	field string
+	// plain is set if a value is one number or word, and so holds no secret.
+	plain bool
+}
+
+// show names the variable, with its value only if that is plain.
+func (v Variable) show(value string) string {
+	if !v.plain {
+		return v.Name
+	}
+	return fmt.Sprintf("%s=%q", v.Name, text.Excerpt(value))
 }
 
 // Variables lists every setting, in the order of the manual.
@@ -224,6 +234,7 @@ func Variables() []Variable {
 				Default: field.Tag.Get("envDefault") + field.Tag.Get("shown"),
 				Help:    field.Tag.Get("help"),
 				field:   field.Name,
+				plain:   field.Tag.Get("envDefault")+field.Tag.Get("shown") != "",
 			})
 		}
 	}

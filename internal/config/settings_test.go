@@ -79,9 +79,17 @@ func TestEveryBadValueIsNamed(t *testing.T) {
 			if len(problems) > 0 {
 				t.Errorf("%s takes any text, but: %v", v.Name, problems)
 			}
-		} else if len(problems) != 1 || !strings.HasPrefix(problems[0].What, v.Name+`="[bad"`) || !strings.HasPrefix(problems[0].Fix, "set "+v.Name+" to ") {
+		} else if len(problems) != 1 || !strings.HasPrefix(problems[0].What, v.Name) || strings.Contains(problems[0].What, `="[bad"`) != (v.Default != "") || !strings.HasPrefix(problems[0].Fix, "set "+v.Name+" to ") {
 			t.Errorf("%s: %v", v.Name, problems)
 		}
+	}
+}
+
+func TestAListIsNeverQuoted(t *testing.T) {
+	t.Parallel()
+	_, problems := config.Load(config.Env{"LAUNCHER_WAIT_FOR": "http://h/?token=X9,dockre,htp://h/?token=X9"})
+	if len(problems) != 1 || strings.Contains(problems[0].What+problems[0].Fix, "X9") || !strings.HasSuffix(problems[0].Fix, "entry 2 and entry 3") {
+		t.Errorf("the problems are %v", problems)
 	}
 }
 

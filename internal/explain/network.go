@@ -13,11 +13,8 @@ import (
 // said that there is no such name.
 func HostNotFound(t Target, trouble string) cause.Cause {
 	host, source, hint := t.Host, t.Source, t.fix()
-	switch {
-	case !t.Proxy.Direct():
+	if !t.Proxy.Direct() {
 		host, source, hint = t.Proxy.Host, t.Proxy.Source, "correct "+t.Proxy.Source+t.bypass()
-	case t.Kind != Web && t.URL != nil && t.URL.Hostname() != t.Host:
-		hint = fmt.Sprintf("the controller is at %q; %s", t.URL.Hostname(), hint)
 	}
 	message := fmt.Sprintf("cannot resolve %q (%s)", text.Excerpt(host), source)
 	if trouble != "" {
@@ -25,7 +22,17 @@ func HostNotFound(t Target, trouble string) cause.Cause {
 			"and that its network policy allows port 53"
 		return mayPass(because(cause.HostNotFound, message+": "+trouble, hint), false)
 	}
+	if !strings.Contains(host, ".") {
+		hint += "; a Service of another namespace is NAME.NAMESPACE"
+	}
 	return because(cause.HostNotFound, message, hint+searchAdvice(host, searchDomains()))
+}
+
+// ControllerIsAt adds to HostNotFound a host that has answered on the agent port.
+func ControllerIsAt(t Target, host string) cause.Cause {
+	c := HostNotFound(t, "")
+	c.Hint = cause.NameCloudFields(fmt.Sprintf("the controller is at %q; %s", host, t.fix()))
+	return c
 }
 
 func searchDomains() []string {

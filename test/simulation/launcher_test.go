@@ -3,6 +3,7 @@ package simulation
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
@@ -29,8 +30,8 @@ type launcher struct {
 	java *java
 	// glitched is set if the latest answer of the API server was wrong.
 	glitched bool
-	// looksKilled is set if it has exited while the volume hung, and so has left no last record.
-	looksKilled bool
+	// nowSidecar is set once a failed agent stays for the sake of another.
+	nowSidecar bool
 	// writingMessage is set while the termination message is being written.
 	writingMessage bool
 
@@ -67,6 +68,7 @@ func (p *pod) newLauncher(role record.Role) *launcher {
 		HasStateDir:     true,
 		PodOwnsState:    true,
 		Effective:       policy.Choices{SelfDelete: setting.DeleteAuto, KindCleanup: setting.KindNow},
+		DeleteDelay:     15 * time.Second,
 		ShutdownTimeout: shutdownTimeout,
 		RequestBackoff:  backoff.NewConstantBackOff(time.Second),
 	}
@@ -75,7 +77,7 @@ func (p *pod) newLauncher(role record.Role) *launcher {
 
 func (p *pod) newSidecar() *launcher {
 	l := p.newLauncher(record.Sidecar)
-	l.config.Sidecar = loop.SidecarConfig{HasCommand: p.oneIn(3), DeleteDelay: 15 * time.Second}
+	l.config.Sidecar = loop.SidecarConfig{HasCommand: p.oneIn(3)}
 	return l
 }
 
@@ -150,6 +152,8 @@ func (l *launcher) do(e effect.Effect) {
 		l.java.do(e)
 	}
 	switch e := e.(type) {
+	case effect.Log:
+		l.nowSidecar = l.nowSidecar || strings.HasSuffix(e.Message, "so this container stays")
 	case effect.SyncState:
 		l.after(max(l.stalledUntil-l.now, time.Millisecond), func() { l.syncState(e) })
 	case effect.WatchAgent:
@@ -257,8 +261,7 @@ func (l *launcher) exit(e effect.Exit) {
 	l.violate(l.entrypoint && l.hooksRuns != 1, "the hooks have not run")
 	l.violate(e.Code == 0 && e.Cause.Reason != cause.Finished, "exit code 0 without a good end")
 	l.end = e.Cause
-	l.looksKilled = l.stalledUntil > l.now
-	if l.file != nil && !l.looksKilled {
+	if l.file != nil && l.stalledUntil <= l.now {
 		l.file.record = e.Record
 	}
 	l.leave()
@@ -283,10 +286,7 @@ func (l *launcher) requestError() event.RequestError {
 
 func (l *launcher) deletePod() {
 	l.violate(!l.entrypoint || l.workingAgentSince(l.lastCertainTime()), "the pod was deleted next to a working agent")
-	wanted := func(agent *launcher) bool {
-		unheard := agent.java != nil && agent.entrypoint && agent.looksKilled
-		return (agent.failed() || unheard) && agent.wantsDeletion()
-	}
+	wanted := func(agent *launcher) bool { return agent.failed() && agent.wantsDeletion() }
 	l.violate(!slices.ContainsFunc(l.launchers, wanted), "the pod was deleted without a failure, or against the setting")
 	err := l.requestError()
 	l.sendAfter(l.latency, event.PodDeleted{Err: err})

@@ -129,6 +129,7 @@ func (p *pod) addOthers(agent *java) {
 func (j *java) checkVerdict() {
 	limits := j.config.Agent.Limits
 	switch end := j.end; {
+	case j.nowSidecar:
 	case end.Reason == cause.Terminated:
 		j.violate(!j.signalled || j.dismissed, "Terminated needs a signal, and no dismissal")
 	case j.dismissed || !end.Failed():
@@ -206,6 +207,10 @@ func (j *java) outcome() string {
 		return string(j.end.Reason)
 	case !j.alive:
 		return "killed"
+	case j.nowSidecar:
+		j.violate(!slices.ContainsFunc(j.launchers, func(l *launcher) bool { return l != j.launcher && l.java != nil && l.java.everConnected }),
+			"an agent stays as a sidecar, and no other has connected")
+		return "stays as a sidecar"
 	}
 	j.violate(!j.connected, "an agent that cannot connect was not ended, or one that can did not")
 	if j.jarIsNew {
@@ -259,7 +264,7 @@ func TestARollback(t *testing.T) {
 // One of two agents fails while the state volume does not answer.
 func TestAStalledVolume(t *testing.T) {
 	t.Parallel()
-	eachHistory(t, []string{"AgentCrashed"}, func(w *world) string {
+	eachHistory(t, []string{"stays"}, func(w *world) string {
 		p := newPod(w)
 		failing, healthy := p.newAgent(), p.newAgent()
 		failing.start()
@@ -268,6 +273,7 @@ func TestAStalledVolume(t *testing.T) {
 		w.after(time.Minute+w.upTo(5*time.Second), failing.crash)
 		p.run(3 * time.Minute)
 		w.violate(!healthy.building(), "the other agent was ended")
-		return string(failing.end.Reason)
+		w.violate(!failing.working(), "a container has exited next to a working agent")
+		return "stays"
 	})
 }

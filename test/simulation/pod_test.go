@@ -151,10 +151,10 @@ func (f *file) unlock() {
 // workingAgentSince reports whether an agent is at work that has started before a time.
 func (p *pod) workingAgentSince(before time.Duration) bool {
 	return slices.ContainsFunc(p.launchers, func(l *launcher) bool {
-		return l.config.Role == record.Agent && l.entrypoint && l.working() && l.seenAt < before
+		return l.config.Role == record.Agent && l.entrypoint && l.working() && !l.nowSidecar && l.seenAt < before
 	})
 }
 
 func (l *launcher) failed() bool {
-	return l.config.Role == record.Agent && l.entrypoint && (l.end.Failed() || l.killed && l.end == cause.Cause{})
+	return l.config.Role == record.Agent && l.entrypoint && !l.nowSidecar && (l.end.Failed() || l.killed && l.end == cause.Cause{})
 }

@@ -175,6 +175,11 @@ func (m *Machine) OnOutOfMemory(now time.Time) {
 	m.outOfMemoryEnds = timer.At(now.Add(outOfMemoryCounts))
 }
 
+// RecentOutOfMemory reports whether the connection has not yet outlived an OutOfMemoryError.
+func (m *Machine) RecentOutOfMemory() bool {
+	return m.outOfMemoryEnds.IsSet()
+}
+
 // Observe updates the connection's state from its sockets, which override the log.
 // If the reading is not known, the last one holds.
 func (m *Machine) Observe(now time.Time, sockets event.Sockets) Change {
@@ -193,6 +198,9 @@ func (m *Machine) Observe(now time.Time, sockets event.Sockets) Change {
 		return WentDown
 	}
 	m.sockets.forgetClosed(now)
+	if m.outOfMemoryEnds.Due(now) {
+		m.outOfMemoryEnds = timer.Never()
+	}
 	if m.state == Disputed && m.disputeEnds.Due(now) {
 		m.state = Connected
 	}

@@ -34,6 +34,8 @@ type Machine struct {
 	// limit is when LAUNCHER_DRAIN_TIMEOUT has passed.
 	limit           timer.Timer
 	shutdownTimeout time.Duration
+	// endless is set if neither a limit nor an answer ends the drain.
+	endless bool
 
 	// status is the latest answer that counts.
 	status record.DeletionStatus
@@ -83,6 +85,12 @@ func (m *Machine) Begin(shutdownTimeout time.Duration) {
 	m.shutdownTimeout = shutdownTimeout
 }
 
+// BeginEndless lets the launcher go on until another one ends its drain, or until SIGKILL.
+func (m *Machine) BeginEndless() {
+	m.state = Asking
+	m.endless = true
+}
+
 // SetLimit sets when the drain ends, whatever the API server says.
 func (m *Machine) SetLimit(limit timer.Timer) {
 	m.limit = limit
@@ -121,10 +129,12 @@ func (m *Machine) counts(status record.DeletionStatus) bool {
 
 // Ends returns when the shutdown begins, and why.
 func (m *Machine) Ends() (at timer.Timer, why string) {
-	switch m.status.Status {
-	case record.Gone:
+	switch {
+	case m.endless:
+		return timer.Never(), ""
+	case m.status.Status == record.Gone:
 		return timer.At(m.signalledAt), "the pod's deletion is forced"
-	case record.NotTerminating:
+	case m.status.Status == record.NotTerminating:
 		return timer.At(m.signalledAt), "the pod is not being deleted, so the kubelet is stopping this container"
 	}
 	at = timer.Earliest(m.limit, m.PodDeadline().Add(-m.shutdownTimeout))

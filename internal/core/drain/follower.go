@@ -20,6 +20,9 @@ const (
 // Follower is a sidecar's part in a drain, which lasts as long as the agent's.
 type Follower struct {
 	machine *Machine
+	// forSleep is set for a sidecar that stands in for sleep or cat, which only SIGKILL would have ended.
+	// It outlasts the agent even if that does not drain, since a preStop hook may be waiting for the build.
+	forSleep bool
 	// agent is the one that the sidecar drains with.
 	agent record.Peer
 	// missingLimit is set while the agent's file is missing.
@@ -27,14 +30,14 @@ type Follower struct {
 }
 
 // NewFollower begins with the agent that the sidecar has followed, whose file may be wiped just now.
-func NewFollower(machine *Machine, followed record.Peer) *Follower {
-	return &Follower{machine: machine, agent: followed}
+func NewFollower(machine *Machine, followed record.Peer, forSleep bool) *Follower {
+	return &Follower{machine: machine, forSleep: forSleep, agent: followed}
 }
 
 // Follow takes the pod's launchers as last seen. It reports whether an agent's build may still be running.
 func (f *Follower) Follow(now time.Time, view []record.Peer) bool {
 	same := func(p record.Peer) bool { return p.Readable && record.SameLauncher(p.ID, f.agent.ID) }
-	i := slices.IndexFunc(view, mayDrain)
+	i := slices.IndexFunc(view, f.waitsFor)
 	if i < 0 {
 		i = slices.IndexFunc(view, same)
 	}
@@ -44,11 +47,15 @@ func (f *Follower) Follow(now time.Time, view []record.Peer) bool {
 	} else if !f.missingLimit.IsSet() {
 		f.missingLimit = timer.At(now.Add(rewriteLimit))
 	}
-	if !mayDrain(f.agent) || f.missingLimit.Due(now) {
+	if !f.waitsFor(f.agent) || f.missingLimit.Due(now) {
 		return false
 	}
 
-	if f.machine.State() == Deciding {
+	switch {
+	case f.machine.State() != Deciding:
+	case f.forSleep:
+		f.machine.BeginEndless()
+	default:
 		f.machine.Begin(f.agent.ShutdownTimeout)
 	}
 	// An agent that drains keeps the limit itself. Its signal may have come later than this one.
@@ -58,6 +65,10 @@ func (f *Follower) Follow(now time.Time, view []record.Peer) bool {
 	}
 	f.machine.SetLimit(limit)
 	return true
+}
+
+func (f *Follower) waitsFor(p record.Peer) bool {
+	return mayDrain(p) || f.forSleep && p.Role == record.Agent && p.Working()
 }
 
 // mayDrain reports whether a peer is an agent that drains, or would do so after a signal.
@@ -71,7 +82,7 @@ func mayDrain(p record.Peer) bool {
 // NeedsAnswer reports whether the sidecar needs to know why the signal came.
 // It does not at a build's normal end, where the agent is dismissed within moments.
 func (f *Follower) NeedsAnswer(now time.Time) bool {
-	return f.agent.Draining || now.Sub(f.machine.SignalledAt()) >= agentSignalWait
+	return f.agent.Draining || mayDrain(f.agent) && now.Sub(f.machine.SignalledAt()) >= agentSignalWait
 }
 
 // BuildFinished reports whether the agent's build has finished during the drain.

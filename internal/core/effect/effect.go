@@ -94,7 +94,7 @@ type ReadCPUWait struct{}
 // After the second there is one event.CommandExited.
 type StartCommand struct{}
 
-// TerminateCommand sends SIGTERM to a sidecar's command.
+// TerminateCommand sends a sidecar's command the signal that the sidecar has got, or else SIGTERM.
 type TerminateCommand struct{}
 
 // PingDaemon has the result event.DaemonPinged.

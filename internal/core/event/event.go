@@ -202,9 +202,9 @@ type EventFound struct {
 // TerminationMessageWritten comes whether or not the file could be written.
 type TerminationMessageWritten struct{}
 
-// HooksFinished says how many cleanup hooks have failed.
+// HooksFinished has a line for each cleanup hook that has failed.
 type HooksFinished struct {
-	Failed int
+	Failures []string
 }
 
 // ClustersRemoved says how many kind nodes are gone, and whether any removal has failed.

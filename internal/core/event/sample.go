@@ -15,8 +15,10 @@ type Sampled struct {
 	// OOMKills and RefusedForks are the kernel's counters.
 	OOMKills     *int64
 	RefusedForks *int64
-	// LimitReached counts how often the container's own limit has caused an OOM kill. Only cgroup v2 tells that.
-	LimitReached *int64
+	// NestedOOMs counts how often the limit of a cgroup below the container's was reached. Only cgroup v2 tells that.
+	NestedOOMs *int64
+	// MemoryPeak is the kernel's own figure, with the file cache. Only cgroup v2 of Linux 5.19 or later has one.
+	MemoryPeak *int64
 
 	// Volume and Workspace describe the agent's work directory.
 	Volume    *Volume

@@ -20,6 +20,9 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
 )
 
+// jenkinsWaits is how long a build waits for an agent that has lost its connection.
+const jenkinsWaits = 5 * time.Minute
+
 // agentState says which machine is in charge of an agent.
 type agentState string
 
@@ -44,6 +47,8 @@ type agentRole struct {
 	options event.AgentOptions
 	result  shutdown.Ending
 	uptime  uptime
+	// hasBuild is set once a build has made its workspace.
+	hasBuild bool
 	// exitedAfterSignal is set if the JVM has exited while its log was being flushed.
 	exitedAfterSignal bool
 	loggedNotShared   bool
@@ -72,8 +77,11 @@ func newAgentRole(now time.Time, l *Loop) *agentRole {
 }
 
 func (a *agentRole) handle(now time.Time, e event.Event) {
-	if synced, ok := e.(event.StateSynced); ok {
-		a.logNotShared(synced.NotShared)
+	switch e := e.(type) {
+	case event.StateSynced:
+		a.logNotShared(e.NotShared)
+	case event.Sampled:
+		a.hasBuild = a.hasBuild || e.HasBuild
 	}
 	if a.agentState == agentEnded {
 		return
@@ -207,6 +215,8 @@ func (a *agentRole) stepDrain(now time.Time) {
 		a.end(supervise.Dismissal())
 	case ends.Due(now):
 		a.endTerminated(a.failures.Last(), why)
+	case a.uptime.downFor(now) >= jenkinsWaits:
+		a.endTerminated(a.failures.Last(), "Jenkins has given up on the build by now")
 	default:
 		a.pollPodStatus(now)
 		if a.drain.Step(now) {
@@ -224,6 +234,8 @@ func (a *agentRole) end(c cause.Cause) {
 	}
 	a.agentState = agentEnded
 	a.result = shutdown.Ending{Cause: c}
+	// Nothing but a signal or Jenkins itself says that the build is over.
+	a.result.MayComeBack = a.signal == 0 && c != supervise.Dismissal() && a.config.Position.ParentMayGoOn()
 }
 
 // endTerminated names the last failure too. Jenkins may have given up first, and then shows just these lines.
@@ -238,6 +250,7 @@ func (a *agentRole) endTerminated(lastFailure cause.Cause, why string) {
 	}
 	a.agentState = agentEnded
 	a.result = shutdown.Ending{Cause: c, LastFailure: lastFailure}
+	a.result.Evicted = policy.BuildEvicted(a.peers.ID(), record.Record{Verdict: c, Link: a.link(), HasBuild: a.hasBuild})
 }
 
 func (a *agentRole) ending() (shutdown.Ending, bool) {
@@ -286,6 +299,7 @@ func (a *agentRole) describe(r *record.Record) {
 	r.DrainTimeout = a.config.Agent.DrainTimeout
 	r.ShutdownTimeout = a.config.ShutdownTimeout
 	r.AgentName = a.name()
+	r.HasBuild = a.hasBuild
 	r.Variables = a.options.Variables
 	r.Link = a.link()
 	r.LastFailure = a.failures.Last()

@@ -58,11 +58,6 @@ func (a *agentRole) handleForBuild(e event.Event) {
 		b.history.OnFound(e)
 	case event.PodRead:
 		b.kind = a.podKind(e)
-	case event.Sampled:
-		// Jenkins gives a pod no work until all its containers run.
-		if e.HasBuild {
-			b.notStarted = nil
-		}
 	}
 }
 
@@ -79,6 +74,7 @@ func (a *agentRole) podKind(dryRun event.PodRead) supervise.PodKind {
 	s := a.situation()
 	s.Cause = cause.Cause{Reason: cause.Unreachable}
 	s.Replace = true
+	s.MayComeBack = a.config.Position.ParentMayGoOn()
 	s.Pod = dryRun.Pod
 	s.PodChecked = true
 	switch policy.Decide(s).Deletion {
@@ -97,13 +93,17 @@ func (a *agentRole) stepBuild(now time.Time) {
 		b.notStarted = slices.DeleteFunc(b.notStarted, func(name string) bool { return name == p.Container })
 	}
 	failure := a.failures.Last()
+	works := slices.ContainsFunc(a.peers.View(), record.Peer.MayBeBuilding)
 	if a.link() != record.Connecting {
 		failure = containersNotStarted(b.notStarted)
-		if !failure.Failed() {
-			b.history.Recover(now)
-			a.build = nil
-			return
-		}
+		// Jenkins gives a pod no work until all its containers run.
+		works = !failure.Failed() || a.hasBuild
+	}
+	if works {
+		b.history.Recover(now)
+		a.supervisor.OnPodChecked(supervise.OtherPod, history.Earlier{})
+		a.build = nil
+		return
 	}
 	if failure.Failed() && !failure.MayPass() {
 		b.history.Step(now)

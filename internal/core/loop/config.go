@@ -34,6 +34,8 @@ type Config struct {
 	// Explicit has the choices that the user has set. Effective adds the defaults.
 	Explicit, Effective policy.Choices
 	ShutdownTimeout     time.Duration
+	// DeleteDelay is for a sidecar, which an agent may become too.
+	DeleteDelay time.Duration
 	// RequestBackoff gives the pauses between requests to the API server.
 	RequestBackoff timer.Backoff
 
@@ -62,8 +64,7 @@ type SidecarConfig struct {
 	// Command is the name of its program.
 	Command string
 	// WakeUp is set for a sidecar that stands in for sleep.
-	WakeUp      timer.Timer
-	DeleteDelay time.Duration
+	WakeUp timer.Timer
 	// StepUser is whom sh steps run as in this container. It is nil if none can run, or if that is not known.
 	StepUser *usage.User
 }

@@ -57,7 +57,7 @@ func TestAStuckJVMQuotesItsOutOfMemoryError(t *testing.T) {
 	t.Parallel()
 	d, socket := connected(defaults())
 	d.logged(agentlog.OutOfMemory, outOfMemory)
-	d.advance(time.Hour)
+	d.advance(9 * time.Minute)
 	d.close(socket)
 	d.advance(39 * time.Second)
 	d.expect(t, "", 1, 0)
@@ -299,17 +299,25 @@ func TestFrozenTimeCountsAgainstNoLimit(t *testing.T) {
 func TestAJVMThatABuildKills(t *testing.T) {
 	t.Parallel()
 	l := defaults()
-	l.KillRestarts = 3
+	l.RestartKilled = true
 	kill := event.JVMExited{Cause: cause.Cause{Reason: cause.AgentCrashed, Status: 137}, NoOOMKill: true}
 	d, _ := connected(l)
-	for starts := range 3 {
-		d.send(kill)
+	for starts, code := range []int{137, 137, 137, 137, 134, 138, 143} {
+		d.send(event.JVMExited{Cause: cause.Cause{Reason: cause.AgentCrashed, Status: code}, NoOOMKill: true})
 		d.advance(time.Second)
 		d.log(agentlog.Readable, agentlog.Connected)
 		d.expect(t, "", starts+2, 0)
 	}
 	d.send(kill)
-	d.expect(t, cause.AgentCrashed, 4, 0)
+	d.advance(time.Second)
+	d.send(kill) // before it has connected again
+	d.advance(time.Second)
+	d.expect(t, "", 10, 0)
+	if d.reported.Failed() {
+		t.Errorf("a build's signal has counted as the failure %v", d.reported)
+	}
+	d.exit(134) // it aborts by itself
+	d.expect(t, cause.AgentCrashed, 10, 0)
 
 	d = started(l) // not connected
 	d.send(kill)
@@ -337,12 +345,44 @@ func TestASocketThatIsNotReadNeedsAnOutOfMemoryErrorToo(t *testing.T) {
 	d.sockets[0].Unread = 0
 	d.advance(10 * time.Second)
 	d.logged(agentlog.OutOfMemory, outOfMemory)
-	d.advance(time.Hour)
+	d.advance(9 * time.Minute)
 	d.expect(t, "", 1, 0)
 
 	d.sockets[0].Unread = 8 << 10
 	d.advance(80 * time.Second)
 	d.expect(t, cause.AgentCrashed, 1, 1)
+}
+
+func TestOldLinesDoNotCount(t *testing.T) {
+	t.Parallel()
+	d, socket := connected(defaults())
+	d.logged(agentlog.OutOfMemory, outOfMemory)
+	d.log(agentlog.Dismissed)
+	d.advance(time.Hour)
+	d.sockets[0].Unread = 8 << 10
+	d.advance(time.Hour)
+	d.expectLink(t, record.Connected)
+
+	d.close(socket)
+	d.advance(time.Minute)
+	d.expect(t, "", 1, 0)
+	d.send(event.Signalled{Signal: cause.SIGTERM})
+	d.expect(t, cause.Terminated, 1, 0)
+}
+
+func TestADrainWithoutAConnectionEndsWhenJenkinsGivesUp(t *testing.T) {
+	t.Parallel()
+	d, socket := connected(limits{Drain: time.Hour})
+	d.send(event.Signalled{Signal: cause.SIGTERM})
+	d.close(socket)
+	d.log(agentlog.Disconnected)
+	d.failFor(down, 290*time.Second)
+	d.expect(t, "", 1, 0)
+	if !strings.HasPrefix(d.reported.Hint, "this address has worked before") {
+		t.Errorf("the hint is %q", d.reported.Hint)
+	}
+	d.failFor(down, 20*time.Second)
+	d.expect(t, cause.Terminated, 1, 0)
 }
 
 func TestAJVMThatReadsAgainIsConnected(t *testing.T) {

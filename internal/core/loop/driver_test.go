@@ -34,7 +34,8 @@ var (
 // limits are the settings of a driver's agent.
 type limits struct {
 	Connect, Outage, Reconnect, Refusal, RefusalConnected time.Duration
-	MaxRestarts, KillRestarts                             int
+	MaxRestarts                                           int
+	RestartKilled                                         bool
 	EventAfter, Drain                                     time.Duration
 	NoReconnect, WebSocket, OwnLogging, FetchJar          bool
 }
@@ -78,7 +79,7 @@ func newDriver(l limits) *driver {
 		Agent: loop.AgentConfig{
 			Limits: supervise.Limits{
 				Connect: l.Connect, Outage: l.Outage, Refusal: l.Refusal, RefusalConnected: l.RefusalConnected,
-				MaxRestarts: l.MaxRestarts, KillRestarts: l.KillRestarts, FetchJar: l.FetchJar,
+				MaxRestarts: l.MaxRestarts, RestartKilled: l.RestartKilled, FetchJar: l.FetchJar,
 			},
 			DrainTimeout: l.Drain, EventAfter: l.EventAfter, Backoff: backoff.NewConstantBackOff(time.Second),
 		},

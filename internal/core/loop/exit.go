@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"slices"
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
@@ -8,6 +9,36 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/shutdown"
 )
+
+// mustStay reports whether an agent's exit would abort a build that another agent of the pod runs.
+func (l *Loop) mustStay(ending shutdown.Ending) bool {
+	isAgent := l.config.Role == record.Agent && !l.notEntrypoint
+	return isAgent && ending.Cause.Failed() && slices.ContainsFunc(l.peers.View(), record.Peer.MayBeBuilding)
+}
+
+func (l *Loop) stayAsSidecar(now time.Time, failure cause.Cause) {
+	l.out.Add(effect.CancelCheck{})
+	l.out.Add(effect.TerminateJVM{})
+	l.out.Add(effect.Pin{})
+	l.out.Add(effect.Log{
+		Level:   effect.Warn,
+		Reason:  failure.Reason,
+		Message: failure.Message + "; another agent of this pod is connected, so this container stays",
+		Hint:    failure.Hint,
+	})
+	l.nowSidecar = true
+	l.config.Role = record.Sidecar
+	l.config.Invalid = cause.Cause{}
+	l.incidents.Role = record.Sidecar
+	l.role = newSidecarRole(now, l)
+}
+
+// owesRecord reports whether an agent that has ended well must wait for a state volume that hangs.
+// Its sidecars would take an exit without a record for a crash.
+func (l *Loop) owesRecord() bool {
+	endedWell := l.config.Role == record.Agent && l.signal == 0 && !l.shutdown.Ending().Cause.Failed()
+	return endedWell && !l.shutdown.Recorded() && len(l.peers.View()) > 0
+}
 
 func (l *Loop) beginShutdown(now time.Time, ending shutdown.Ending) {
 	l.state = shuttingDown
@@ -20,6 +51,7 @@ func (l *Loop) beginShutdown(now time.Time, ending shutdown.Ending) {
 		Situation:    l.situation,
 		PodDeadline:  l.drain.PodDeadline,
 		CommandRuns:  l.commandRuns,
+		JVMRuns:      func() bool { return l.jvmRuns },
 		Out:          l.out,
 		Peers:        l.peers,
 		Poster:       l.poster,

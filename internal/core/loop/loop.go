@@ -35,7 +35,7 @@ const finishLimit = 500 * time.Millisecond
 type state string
 
 const (
-	// locating finds out whether this launcher is its container's main process.
+	// locating finds out whether another agent runs in the pod, and whether this launcher is a main process.
 	locating     state = "locating"
 	working      state = "working"
 	shuttingDown state = "shutting down"
@@ -67,6 +67,9 @@ type Loop struct {
 	// signal is the first signal, or 0.
 	signal        cause.Signal
 	notEntrypoint bool
+	jvmRuns       bool
+	// nowSidecar is set if this launcher has begun as an agent.
+	nowSidecar bool
 	// wrapped is set if another process may be the container's main one.
 	// It is kept here because Position.Wrapped searches a list of processes, and the record needs it at each event.
 	wrapped bool
@@ -120,7 +123,7 @@ func New(now time.Time, config Config) *Loop {
 		incidents: incidents,
 		beganAt:   now,
 	}
-	if config.Position.NeedsPeers(config.Role) {
+	if config.Role == record.Agent {
 		l.firstView = l.peers.Refresh()
 	}
 	return l
@@ -158,7 +161,10 @@ func (l *Loop) handleShared(now time.Time, e event.Event) {
 	case event.StateSynced:
 		l.peers.OnSynced(now, e)
 		for _, peer := range l.peers.View() {
-			l.drain.Record(now, peer.Deletion)
+			// A dead launcher's old answer may be about an earlier pod, on a volume that outlives pods.
+			if peer.Alive || !peer.Deletion.AskedAt.Before(l.drain.SignalledAt()) {
+				l.drain.Record(now, peer.Deletion)
+			}
 		}
 	case event.DeletionStatusRead:
 		l.sawPod(e.Pod)
@@ -166,6 +172,10 @@ func (l *Loop) handleShared(now time.Time, e event.Event) {
 		l.drain.Record(now, l.poller.Status())
 	case event.PodRead:
 		l.sawPod(e.Pod)
+	case event.JVMStarted:
+		l.jvmRuns = true
+	case event.JVMExited:
+		l.jvmRuns = false
 	case event.Posted:
 		l.poster.OnPosted(e)
 	}
@@ -198,13 +208,16 @@ func (l *Loop) beginWork(now time.Time) {
 func (l *Loop) step(now time.Time, e event.Event) {
 	if l.state == working {
 		l.role.step(now)
-		if ending, over := l.role.ending(); over {
+		switch ending, over := l.role.ending(); {
+		case over && l.mustStay(ending):
+			l.stayAsSidecar(now, ending.Cause)
+		case over:
 			l.beginShutdown(now, ending)
 		}
 	}
 	if l.state == shuttingDown {
 		l.shutdown.Step(now)
-		if l.shutdown.State() == shutdown.Done {
+		if l.shutdown.State() == shutdown.Done && !l.owesRecord() {
 			l.state = finishing
 			l.finishBy = timer.At(now.Add(finishLimit))
 			l.usage.SampleLast()
@@ -288,15 +301,16 @@ func (l *Loop) situation() policy.Situation {
 func (l *Loop) record() record.Record {
 	r := &l.draft
 	*r = record.Record{
-		Phase:     record.Running,
-		HasToken:  l.config.HasToken,
-		Container: l.config.Container,
-		Reports:   true,
-		Wrapped:   l.wrapped,
-		Incidents: l.incidents.Own(),
-		Draining:  l.drain.Active(),
-		Deletion:  l.poller.Status(),
-		PolledAt:  l.poller.PolledAt(),
+		Phase:      record.Running,
+		HasToken:   l.config.HasToken,
+		Container:  l.config.Container,
+		Reports:    true,
+		Wrapped:    l.wrapped,
+		NowSidecar: l.nowSidecar,
+		Incidents:  l.incidents.Own(),
+		Draining:   l.drain.Active(),
+		Deletion:   l.poller.Status(),
+		PolledAt:   l.poller.PolledAt(),
 	}
 	l.usage.Describe(r)
 	if l.role != nil {

@@ -45,9 +45,11 @@ type sidecarRole struct {
 func newSidecarRole(now time.Time, l *Loop) *sidecarRole {
 	s := &sidecarRole{Loop: l, sidecarState: waiting}
 	s.daemon = sidecar.NewDaemon(sidecar.DaemonConfig{Situation: l.situation, Out: l.out, Incidents: l.incidents})
+	if invalid := l.config.Invalid; invalid.Failed() {
+		// The variable may be meant for a program of the container's image. An exit would abort the build.
+		l.out.Add(effect.Log{Level: effect.Warn, Message: invalid.Message + "; going on without", Hint: invalid.Hint})
+	}
 	switch {
-	case l.config.Invalid.Failed():
-		s.endMisconfigured(l.config.Invalid)
 	case l.config.Sidecar.HasCommand && l.signal == 0:
 		s.sidecarState = startingCommand
 		l.out.Add(effect.StartCommand{})
@@ -66,7 +68,7 @@ func (s *sidecarRole) beginWaiting(now time.Time) {
 		s.logAlone("there is no state directory")
 	default:
 		s.watcher = sidecar.NewWatcher(now, sidecar.Config{
-			DeleteDelay:  s.config.Sidecar.DeleteDelay,
+			DeleteDelay:  s.config.DeleteDelay,
 			PodOwnsState: s.config.PodOwnsState,
 			HasToken:     s.config.HasToken,
 			Situation:    s.situation,
@@ -98,7 +100,7 @@ func (s *sidecarRole) handle(now time.Time, e event.Event) {
 	s.daemon.Handle(now, e)
 	switch e := e.(type) {
 	case event.Signalled:
-		s.onSignal(e.Signal)
+		s.onSignal()
 	case event.StateSynced:
 		if e.NotShared != "" && s.sidecarState == waiting {
 			s.logAlone(e.NotShared)
@@ -114,7 +116,8 @@ func (s *sidecarRole) handle(now time.Time, e event.Event) {
 
 func (s *sidecarRole) onCommandStartFailed(c cause.Cause) {
 	if s.sidecarState == startingCommand {
-		s.endMisconfigured(c)
+		s.end(c)
+		s.result.Misconfigured = true
 	}
 }
 
@@ -141,14 +144,18 @@ func (s *sidecarRole) onCommandExited(status int) {
 	}
 }
 
-func (s *sidecarRole) onSignal(signal cause.Signal) {
+// onSignal makes no difference between signals, because the runtime sends the one that the image names.
+func (s *sidecarRole) onSignal() {
+	if !s.config.Sidecar.HasCommand {
+		s.signal = cause.SIGTERM
+	}
 	switch {
 	case s.sidecarState == sidecarEnded:
-	case signal != cause.SIGTERM || s.watcher == nil:
+	case s.watcher == nil:
 		s.end(cause.Signalled(s.signal))
 	case s.sidecarState == waiting:
 		s.sidecarState = drainingToo
-		s.follower = drain.NewFollower(s.drain, s.tracker().Followed())
+		s.follower = drain.NewFollower(s.drain, s.tracker().Followed(), !s.config.Sidecar.HasCommand)
 		s.viewAfterSignal = s.peers.Refresh()
 	}
 }
@@ -216,11 +223,6 @@ func (s *sidecarRole) stepDrain(now time.Time) {
 func (s *sidecarRole) end(c cause.Cause) {
 	s.sidecarState = sidecarEnded
 	s.result = shutdown.Ending{Cause: c}
-}
-
-func (s *sidecarRole) endMisconfigured(c cause.Cause) {
-	s.end(c)
-	s.result.Misconfigured = true
 }
 
 func (s *sidecarRole) ending() (shutdown.Ending, bool) {

@@ -12,6 +12,8 @@ type uptime struct {
 	connected bool
 	updatedAt time.Time
 	total     time.Duration
+	// lastAt is when it was last connected.
+	lastAt time.Time
 	// firstAt is nil until the first connection.
 	firstAt *time.Time
 }
@@ -19,12 +21,21 @@ type uptime struct {
 func (u *uptime) update(now time.Time, connected bool) {
 	if u.connected {
 		u.total += now.Sub(u.updatedAt)
+		u.lastAt = now
 	}
 	if connected && u.firstAt == nil {
 		u.firstAt = new(now)
 	}
 	u.connected = connected
 	u.updatedAt = now
+}
+
+// downFor returns how long a lost connection has been lost.
+func (u *uptime) downFor(now time.Time) time.Duration {
+	if u.connected || u.firstAt == nil {
+		return 0
+	}
+	return now.Sub(u.lastAt)
 }
 
 func (a *agentRole) drained() bool {

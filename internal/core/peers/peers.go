@@ -112,6 +112,16 @@ func (m *Machine) Settled(t Ticket) bool {
 	return m.ended >= t || m.state == Stalled
 }
 
+// Ended reports whether the volume has answered a reading, well or badly.
+func (m *Machine) Ended(t Ticket) bool {
+	return m.ended >= t
+}
+
+// Stalled reports whether the volume hangs.
+func (m *Machine) Stalled() bool {
+	return m.state == Stalled
+}
+
 // Fresh reports whether the view is at least as new as a ticket.
 func (m *Machine) Fresh(t Ticket) bool {
 	return m.succeeded >= t
@@ -127,6 +137,11 @@ func (m *Machine) OnSynced(now time.Time, e event.StateSynced) {
 	if e.Known {
 		m.succeeded = m.begun
 		m.view = slices.Clone(e.Peers)
+		for i, p := range m.view {
+			if p.NowSidecar {
+				m.view[i].Role = record.Sidecar
+			}
+		}
 		m.presumeAlive()
 	}
 }

@@ -11,6 +11,8 @@ type Process struct {
 	PID, Parent, Session int
 	IsJava               bool
 	IsLauncher           bool
+	// ExitsWithChild is set for a program such as tini, and not for a shell.
+	ExitsWithChild bool
 }
 
 // Position is where a launcher stands among the processes of its container.
@@ -25,16 +27,26 @@ type Position struct {
 	Processes []Process
 }
 
-// NeedsPeers reports whether NotEntrypoint depends on the pod's other launchers.
-func (p Position) NeedsPeers(role record.Role) bool {
-	return p.PID != 1 && role == record.Agent
-}
-
 // Wrapped reports whether another process may be the container's main one.
 // With shareProcessNamespace the main process is not PID 1, but it has no parent in the pod either.
 func (p Position) Wrapped() bool {
 	startedByRuntime := func(process Process) bool { return process.PID == p.PID && process.Parent == 0 }
 	return p.PID != 1 && !slices.ContainsFunc(p.Processes, startedByRuntime)
+}
+
+// ParentMayGoOn reports whether the container may outlive this launcher, as it does under a shell that has a loop.
+func (p Position) ParentMayGoOn() bool {
+	line := ancestors(p.PID, p.byPID())
+	mayGoOn := func(ancestor Process) bool { return !ancestor.ExitsWithChild }
+	return len(line) > 0 && slices.ContainsFunc(line[1:], mayGoOn)
+}
+
+func (p Position) byPID() map[int]Process {
+	processes := map[int]Process{}
+	for _, process := range p.Processes {
+		processes[process.PID] = process
+	}
+	return processes
 }
 
 // NotEntrypoint says why a launcher is not its container's main process. It returns "" if it is.
@@ -43,11 +55,9 @@ func NotEntrypoint(role record.Role, p Position, peers []record.Peer) string {
 	if p.PID == 1 {
 		return ""
 	}
-	processes := map[int]Process{}
-	for _, process := range p.Processes {
-		processes[process.PID] = process
-	}
-	secondAgent := role == record.Agent && slices.ContainsFunc(peers, record.Peer.LiveAgent)
+	processes := p.byPID()
+	// In a shared PID namespace, the processes cannot show which is a container's main one.
+	secondAgent := role == record.Agent && !p.OwnContainer && slices.ContainsFunc(peers, record.Peer.LiveAgent)
 	if processes[1].IsLauncher || secondAgent {
 		return "another launcher runs this pod"
 	}

@@ -37,10 +37,14 @@ type Situation struct {
 	Cause cause.Cause
 	// Replace is set if the pod is to vanish before any container exits, so that Jenkins makes another.
 	Replace bool
+	// MayComeBack is set if the shell above an agent may start another, which goes on with the build.
+	MayComeBack bool
 	// Signalled is also set if the signal has come after the cause.
 	Signalled bool
 	// LastFailure is why an agent is not connected.
 	LastFailure cause.Cause
+	// Evicted is the result of BuildEvicted for an agent.
+	Evicted Failure
 	// Misconfigured is set for a sidecar that ends for a fault of its own.
 	Misconfigured bool
 
@@ -70,6 +74,19 @@ func OngoingFailure(agentID string, c cause.Cause) Failure {
 	return Failure{ID: agentID + "." + strings.ToLower(string(c.Reason)), Cause: c}
 }
 
+// BuildEvicted is the Event of an agent that a signal has ended in the middle of a build, if that is so.
+// At a build's normal end, Jenkins dismisses the agent before it deletes the pod.
+func BuildEvicted(agentID string, agent record.Record) Failure {
+	if agent.Verdict.Reason != cause.Terminated || !agent.HasBuild || agent.Link != record.Connected {
+		return Failure{}
+	}
+	return Failure{ID: agentID + ".evicted", Cause: cause.Cause{
+		Reason:  "BuildEvicted",
+		Message: "the pod was evicted or stopped before Jenkins had dismissed its agent: " + agent.Verdict.Message,
+		Hint:    "LAUNCHER_DRAIN_TIMEOUT and a longer grace period let a build finish first",
+	}}
+}
+
 // Unposted returns the Event that an agent needs now and cannot post, because it has no token.
 func Unposted(agent record.Peer, signalled bool) Failure {
 	if agent.HasToken {
@@ -77,6 +94,9 @@ func Unposted(agent record.Peer, signalled bool) Failure {
 	}
 	if agent.Alive && agent.Verdict.Failed() {
 		return Failure{ID: agent.ID, Cause: agent.Verdict}
+	}
+	if evicted := BuildEvicted(agent.ID, agent.Record); evicted.Cause.Failed() {
+		return evicted
 	}
 	due := agent.EventDue || signalled || agent.Verdict.Reason == cause.Terminated
 	if agent.LastFailure.Failed() && due {
@@ -106,6 +126,8 @@ const (
 type Plan struct {
 	TerminationMessage bool
 	Hooks              bool
+	// SpareProcesses stops only the JVM, and none of the build's processes.
+	SpareProcesses bool
 	// Hold is the wait before any cleanup.
 	Hold     time.Duration
 	Clusters setting.KindCleanup
@@ -135,9 +157,12 @@ func Decide(s Situation) Plan {
 	plan.Hold = s.hold()
 	plan.OwnDaemonOnly = s.Role == record.Sidecar && !s.Signalled && !s.knowsAnAgent()
 
-	if s.Role == record.Agent {
+	switch {
+	case s.MayComeBack:
+		return s.onlyReport(plan)
+	case s.Role == record.Agent:
 		s.decideAsAgent(&plan)
-	} else if !s.Misconfigured {
+	case !s.Misconfigured:
 		s.decideAsSidecar(&plan)
 	}
 	if plan.Deletion == Delete && s.PodChecked {
@@ -146,6 +171,15 @@ func Decide(s Situation) Plan {
 			plan.Deletion = KeepProtected
 		}
 	}
+	return plan
+}
+
+// onlyReport takes from a plan all that would harm the next agent.
+func (s Situation) onlyReport(plan Plan) Plan {
+	plan.Event = Failure{ID: s.ID, Cause: s.Cause}
+	plan.Hooks = false
+	plan.Clusters = setting.KindOff
+	plan.SpareProcesses = true
 	return plan
 }
 
@@ -191,11 +225,12 @@ func (s Situation) knowsAnAgent() bool {
 }
 
 func (s Situation) decideAsAgent(plan *Plan) {
-	if s.terminatedWhileFailing() {
-		plan.Event = OngoingFailure(s.ID, s.LastFailure)
-		plan.BestEffort = true
-	}
 	if !s.Cause.Failed() {
+		plan.Event = s.Evicted
+		if s.terminatedWhileFailing() {
+			plan.Event = OngoingFailure(s.ID, s.LastFailure)
+		}
+		plan.BestEffort = true
 		return
 	}
 	plan.Event = Failure{ID: s.ID, Container: s.Container, NamesDiffer: s.AgentName != s.PodName, Cause: s.Cause}

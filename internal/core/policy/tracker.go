@@ -11,6 +11,8 @@ import (
 // Tracker is what a sidecar remembers of the pod's agents. Its methods return a
 // changed copy. The zero value counts live agents only.
 type Tracker struct {
+	// joined is set once the sidecar has decided which dead agents are its business.
+	joined bool
 	// ignored has the dead agents that are no longer the sidecar's business.
 	ignored map[string]bool
 	// followed is the latest agent, and seenAlive whether its lock was ever seen held.
@@ -27,12 +29,18 @@ func (t Tracker) IgnoreDead(peers []record.Peer) Tracker {
 			ignored[p.ID] = true
 		}
 	}
+	t.joined = true
 	t.ignored = ignored
 	return t
 }
 
 // Follow takes the latest that is known of the agent that the sidecar watches.
 func (t Tracker) Follow(agent record.Peer) Tracker {
+	if agent.Alive && t.ignored[agent.ID] {
+		// It has only seemed dead.
+		t.ignored = maps.Clone(t.ignored)
+		delete(t.ignored, agent.ID)
+	}
 	t.seenAlive = agent.Alive || t.seenAlive && t.followed.ID == agent.ID
 	if !agent.Readable && t.followed.ID == agent.ID { // its choices still hold
 		agent.SelfDelete = t.followed.SelfDelete
@@ -63,10 +71,10 @@ func (t Tracker) Agents(peers []record.Peer) []record.Peer {
 	var live, dead []record.Peer
 	for _, p := range peers {
 		switch {
-		case p.Role != record.Agent || t.ignored[p.ID]:
+		case p.Role != record.Agent:
 		case p.Alive:
 			live = append(live, p)
-		case t.ignored != nil:
+		case t.joined && !t.ignored[p.ID]:
 			dead = append(dead, t.withVerdict(p))
 		}
 	}

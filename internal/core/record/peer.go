@@ -16,6 +16,11 @@ func (p Peer) LiveAgent() bool {
 	return p.Role == Agent && p.Alive
 }
 
+// MayBeBuilding reports whether p is a working agent that has been connected.
+func (p Peer) MayBeBuilding() bool {
+	return p.Role == Agent && p.Working() && (p.Link == Connected || p.Link == Reconnecting)
+}
+
 // Working reports whether p is alive and has not begun its shutdown.
 func (p Peer) Working() bool {
 	return p.Alive && p.Phase == Running

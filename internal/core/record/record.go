@@ -76,6 +76,10 @@ type Record struct {
 	ShutdownTimeout time.Duration `json:"shutdownTimeout,omitempty"`
 	// Draining is set if the launcher has gone on working after a SIGTERM.
 	Draining bool `json:"draining,omitempty"`
+	// HasBuild is set once a build has made its workspace in the agent's work directory.
+	HasBuild bool `json:"hasBuild,omitempty"`
+	// NowSidecar is set by a failed agent that stays as a sidecar, for the sake of another agent.
+	NowSidecar bool `json:"nowSidecar,omitempty"`
 	// Dismissed is set once Jenkins has told the agent that its build is over.
 	Dismissed bool `json:"dismissed,omitempty"`
 	// Deletion is the API server's latest answer to this launcher.

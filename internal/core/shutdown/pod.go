@@ -3,13 +3,18 @@ package shutdown
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
+	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/effect"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/peers"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/report"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
 )
 
 // These say how long transient faults of the API server are retried.
@@ -68,7 +73,7 @@ func (m *Machine) stepEndingPod(now time.Time) {
 	}
 	if d.state == pausing {
 		// A token ends with its pod, so the Event goes first.
-		eventIsOut := !d.err.Failed() && !m.Poster.Pending(d.plan.Event.ID)
+		eventIsOut := !d.err.Failed() && !m.posting()
 		if eventIsOut || d.wait.Due(now) {
 			m.attemptDeletion()
 		}
@@ -77,13 +82,35 @@ func (m *Machine) stepEndingPod(now time.Time) {
 		m.confirmDeletion()
 	}
 
-	finished := d.state == awaitingEvent && !m.Poster.Pending(d.plan.Event.ID)
+	finished := d.state == awaitingEvent && !m.posting()
 	if finished || m.limit.Due(now) {
 		m.logErrors()
 		m.state = Done
 		m.limit = timer.Never()
 		d.wait = timer.Never()
 	}
+}
+
+func (m *Machine) posting() bool {
+	return m.Poster.Pending(m.pod.plan.Event.ID) || m.Poster.Pending(m.hooksEventID())
+}
+
+func (m *Machine) hooksEventID() string {
+	return m.Situation().ID + ".hooks"
+}
+
+// postHookFailures posts one Event for all of them, since the log goes with the pod.
+func (m *Machine) postHookFailures(now time.Time, failures []string) {
+	s := m.Situation()
+	if len(failures) == 0 || s.Role == record.Cleanup {
+		return
+	}
+	message := "in " + report.Subject(s.Container) + ", " + strings.Join(failures, "; ")
+	m.Poster.Post(now, policy.Failure{ID: m.hooksEventID(), Cause: cause.Cause{
+		Reason:  "CleanupHookFailed",
+		Message: text.Line(message, cause.MessageLimit),
+		Hint:    "jnlp-launcher cleanup runs the hooks in a live pod, and shows their output",
+	}})
 }
 
 func (m *Machine) planDeletion(now time.Time) {

@@ -31,6 +31,8 @@ const (
 	AwaitingPeers     State = "awaiting peers"
 	StoppingCommand   State = "stopping the command"
 	StoppingProcesses State = "stopping processes"
+	// StoppingJVM takes the place of that if the build's processes are spared.
+	StoppingJVM State = "stopping the JVM"
 	// EndingPod posts the Event and deletes the pod, if the plan says so.
 	EndingPod State = "ending the pod"
 	Done      State = "done"
@@ -41,6 +43,10 @@ type Ending struct {
 	Cause cause.Cause
 	// Replace is set if the pod is to vanish before any container exits, so that Jenkins makes another.
 	Replace bool
+	// MayComeBack is set if the shell above an agent may start another, which goes on with the build.
+	MayComeBack bool
+	// Evicted is the Event for a build that the signal ends.
+	Evicted policy.Failure
 	// LastFailure is why an agent that a signal ends was not connected.
 	LastFailure cause.Cause
 	// CommandStatus is set if the exit of a sidecar's command is what ends the sidecar.
@@ -65,6 +71,8 @@ type Config struct {
 	PodDeadline func() timer.Timer
 	// CommandRuns reports whether a sidecar's command is alive.
 	CommandRuns func() bool
+	// JVMRuns reports whether an agent's JVM is alive.
+	JVMRuns func() bool
 
 	Out    *effect.Queue
 	Peers  *peers.Machine
@@ -139,6 +147,8 @@ func (m *Machine) situation() policy.Situation {
 	s := m.Situation()
 	s.Cause = m.ending.Cause
 	s.Replace = m.ending.Replace
+	s.MayComeBack = m.ending.MayComeBack
+	s.Evicted = m.ending.Evicted
 	s.LastFailure = m.ending.LastFailure
 	s.Misconfigured = m.ending.Misconfigured
 	s.Published = m.Peers.Published(m.firstReading)
@@ -175,6 +185,11 @@ func (m *Machine) Phase() record.Phase {
 	return record.Cleaning
 }
 
+// Recorded reports whether the volume has taken the record with the cause, or has refused it.
+func (m *Machine) Recorded() bool {
+	return m.Peers.Ended(m.firstReading)
+}
+
 // ExitCode returns the launcher's exit code.
 func (m *Machine) ExitCode() int {
 	if m.ending.CommandStatus != nil && m.ending.Cause.Reason == cause.Finished {
@@ -190,7 +205,8 @@ func (m *Machine) Handle(now time.Time, e event.Event) {
 		m.messageLimit = timer.Never()
 	case event.HooksFinished:
 		m.cleanup.hooks = hooksDone
-		m.cleanup.result.HooksFailed = e.Failed
+		m.cleanup.result.HooksFailed = len(e.Failures)
+		m.postHookFailures(now, e.Failures)
 	case event.ClustersRemoved:
 		m.cleanup.removal = removalDone
 		m.cleanup.result.NodesRemoved = e.Nodes
@@ -228,12 +244,27 @@ func (m *Machine) Step(now time.Time) {
 		m.stepAwaitingPeers(now)
 	}
 	if m.state == StoppingCommand && (!m.CommandRuns() || m.limit.Due(now)) {
-		m.state = StoppingProcesses
-		m.limit = timer.Never()
-		m.Out.Add(effect.StopProcesses{Deadline: m.budget.Kill()})
+		m.stopProcesses()
+	}
+	if m.state == StoppingJVM && (!m.JVMRuns() || m.limit.Due(now)) {
+		m.beginEndingPod(now)
 	}
 	if m.state == EndingPod {
 		m.stepEndingPod(now)
+	}
+}
+
+func (m *Machine) stopProcesses() {
+	if !m.plan().SpareProcesses {
+		m.state = StoppingProcesses
+		m.limit = timer.Never()
+		m.Out.Add(effect.StopProcesses{Deadline: m.budget.Kill()})
+		return
+	}
+	m.state = StoppingJVM
+	m.limit = timer.At(m.budget.Kill())
+	if m.JVMRuns() {
+		m.Out.Add(effect.StopJVM{})
 	}
 }
 

@@ -127,6 +127,10 @@ func (w *Watcher) ActsForAgent() bool {
 
 // Handle takes an event.
 func (w *Watcher) Handle(now time.Time, e event.Event) {
+	if w.Peers.Stalled() {
+		// An agent that ends now cannot record why, so its silence will prove nothing.
+		w.tracker = w.tracker.Presume(w.tracker.Followed())
+	}
 	switch e := e.(type) {
 	case event.StateSynced:
 		if e.Known {

@@ -32,6 +32,7 @@ func (m *Machine) observe(sockets event.Sockets) {
 		m.announceConnection()
 	default:
 	}
+	m.forgetOldLines()
 	if heldSocket {
 		j.silence.lastSocketAt = m.now
 	}

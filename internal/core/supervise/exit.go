@@ -14,6 +14,8 @@ const (
 	tuningSuspicion = 10 * time.Second
 	// The sockets of a JVM that is killed close a moment before its exit is known.
 	dyingTime = 3 * time.Second
+	// lastSignal is the highest number of a signal on Linux.
+	lastSignal = 64
 )
 
 // onExit takes the exit of a JVM that the machine has not stopped.
@@ -24,7 +26,9 @@ func (m *Machine) onExit(e event.JVMExited) {
 	case j.mayDieOfTuning && diedAtOnce && j.attempt.last.Reason != cause.IncompatibleAgent:
 		m.restartWithoutTuning()
 	case m.killedByBuild(e):
-		m.restartOrEnd(e.Cause, max(m.limits.MaxRestarts, m.limits.KillRestarts))
+		m.stats.Restarts++
+		m.out.Log(effect.Warn, e.Cause.Message+", so it is started again")
+		m.restart()
 	default:
 		j.exit = e.Cause
 		m.resume()
@@ -54,13 +58,20 @@ func (m *Machine) onAgentCodeRuns() {
 	})
 }
 
-// killedByBuild recognises a build's pkill -9 java. That cannot kill the stock agent, which is PID 1.
+// killedByBuild recognises a build's pkill java, with any signal. Most cannot kill the stock agent, which is PID 1.
 func (m *Machine) killedByBuild(e event.JVMExited) bool {
 	j := &m.jvm
-	if e.Cause.Status != cause.SIGKILL.ExitCode() || !e.NoOOMKill || m.Dismissed() {
+	signal := cause.Signal(e.Cause.Status - 128)
+	switch {
+	case !m.limits.RestartKilled || signal < 1 || signal > lastSignal || m.Dismissed():
 		return false
+	case signal == cause.SIGKILL && !e.NoOOMKill:
+		return false
+	case j.connection.Up() || j.lost() && m.now.Sub(j.connection.DisconnectedAt()) < dyingTime:
+		return true
 	}
-	return j.connection.Up() || j.lost() && m.now.Sub(j.connection.DisconnectedAt()) < dyingTime
+	// A second pkill may hit the next JVM before it has connected. But one that aborts then has crashed by itself.
+	return m.clocks.reconnecting && !m.clocks.reconnectLimit().Due(m.now) && signal != cause.SIGABRT
 }
 
 // classifyExit judges the JVM's exit. Its code says little, because a usage error is 0 too.
@@ -69,7 +80,7 @@ func (m *Machine) classifyExit() {
 	code := j.exit.Status
 	last := j.attempt.last
 	switch {
-	case m.Dismissed() || j.intent == dismissed && code == 0:
+	case m.Dismissed() || j.dismissedAt.IsSet() && code == 0:
 		m.end(Dismissal())
 	case j.exitedByItself() && !j.logReadable && last.Remedy.NewerJava != "":
 		m.state = Repairing
@@ -91,7 +102,7 @@ func (m *Machine) classifyExit() {
 		// Older agents exit where newer ones retry.
 		m.restart()
 	default:
-		m.restartOrEnd(j.exit, m.limits.MaxRestarts)
+		m.restartOrEnd(j.exit)
 	}
 }
 
@@ -137,12 +148,12 @@ func (m *Machine) onStopped(exit cause.Cause) {
 		m.end(Dismissal())
 	default:
 		j.stopCause.Status = exit.Status
-		m.restartOrEnd(j.stopCause, m.limits.MaxRestarts)
+		m.restartOrEnd(j.stopCause)
 	}
 }
 
-func (m *Machine) restartOrEnd(crash cause.Cause, maxRestarts int) {
-	if m.stats.Restarts >= maxRestarts {
+func (m *Machine) restartOrEnd(crash cause.Cause) {
+	if m.stats.Restarts >= m.limits.MaxRestarts {
 		m.end(crash)
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/connection"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/effect"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
 )
 
 // dismissalCounts is how long a dismissal explains a signal while the connection stays open.
@@ -45,8 +46,9 @@ type jvm struct {
 	// logReadable is set once the agent's log can be followed. Until then the JVM gets no limits and no restarts.
 	logReadable bool
 
-	intent      intent
-	dismissedAt time.Time
+	intent intent
+	// dismissedAt is when a dismissal was last logged, whether or not that was true.
+	dismissedAt timer.Timer
 
 	connection  *connection.Machine
 	connectedAt time.Time
@@ -93,7 +95,18 @@ func (m *Machine) Dismissed() bool {
 	if j.intent != dismissed {
 		return false
 	}
-	return !m.HoldsConnection() || m.now.Sub(j.dismissedAt) < dismissalCounts
+	return !m.HoldsConnection() || !j.dismissedAt.Add(dismissalCounts).Due(m.now)
+}
+
+// forgetOldLines drops a dismissal or an OutOfMemoryError that the connection has outlived.
+func (m *Machine) forgetOldLines() {
+	j := &m.jvm
+	if j.intent == dismissed && !m.Dismissed() {
+		j.intent = retrying
+	}
+	if j.connection.Up() && !j.connection.RecentOutOfMemory() {
+		j.silence.outOfMemory = failure{}
+	}
 }
 
 // HoldsConnection reports whether the kernel confirms that the agent is connected.
@@ -157,7 +170,7 @@ func (m *Machine) onDismissed() {
 	}
 	j.attempt.close()
 	j.intent = dismissed
-	j.dismissedAt = m.now
+	j.dismissedAt = timer.At(m.now)
 }
 
 // Dismissal is the cause of a build's normal end.

@@ -39,8 +39,8 @@ type Limits struct {
 	RefusalConnected time.Duration
 
 	MaxRestarts int
-	// KillRestarts is for a connected JVM that dies of SIGKILL, and not for lack of memory.
-	KillRestarts int
+	// RestartKilled starts a JVM again each time that a signal kills it during a build, whatever MaxRestarts says.
+	RestartKilled bool
 	// FetchJar allows the download of the controller's jar.
 	FetchJar bool
 }
@@ -242,6 +242,9 @@ func (m *Machine) report(c cause.Cause) {
 
 // explain adds to a failure what only this machine knows.
 func (m *Machine) explain(c cause.Cause) cause.Cause {
+	if m.clocks.reconnecting && c.MayPass() && (c.Reason == cause.Unreachable || c.Reason == cause.HostNotFound) {
+		c.Hint = "this address has worked before; the controller may be restarting, or the network may be down"
+	}
 	return m.nameCPU(m.clocks.nameLimit(c))
 }
 

@@ -135,19 +135,29 @@ func total(processes []record.Process) int64 {
 	return sum
 }
 
-// onOOMKills raises the incident. otherLimit is set if the container's own limit is known not to be the cause.
-func (w *memoryWatch) onOOMKills(now time.Time, kills, limit int64, otherLimit bool) {
+// describeShortage says what has run short between two samples, as the end of a sentence about the container.
+//
+// The kernel's counter for the container's own limit cannot clear that limit.
+// A pod's limit is the sum of its containers'. So in a pod of one container, the pod's is reached first.
+func describeShortage(before, after event.Sampled) string {
+	limit := after.MemoryLimit
+	switch {
+	case increase(before.NestedOOMs, after.NestedOOMs) > 0:
+		return ", where a nested container has reached its limit"
+	case limit == 0:
+		return ""
+	case after.MemoryPeak != nil && !NearLimit(*after.MemoryPeak, limit):
+		return ", which is below its own limit, so the pod or the node has run short"
+	}
+	return ", whose limit is " + report.Size(limit)
+}
+
+func (w *memoryWatch) onOOMKills(now time.Time, kills, limit int64, shortage string) {
 	killed := "a process"
 	if kills > 1 {
 		killed = fmt.Sprintf("%d processes", kills)
 	}
-	message := fmt.Sprintf("the kernel has killed %s for lack of memory (OOM) in %s", killed, w.subject())
-	switch {
-	case limit > 0 && otherLimit:
-		message += ", which is below its own limit, so a nested container, the pod or the node has run short"
-	case limit > 0:
-		message += ", whose limit is " + report.Size(limit)
-	}
+	message := fmt.Sprintf("the kernel has killed %s for lack of memory (OOM) in %s%s", killed, w.subject(), shortage)
 	w.incidents.Raise(now, record.OOMKill, message+report.Largest("was", w.usage.Largest),
 		effect.Number{Key: "oomKills", Value: kills},
 		effect.Number{Key: "memoryLimit", Value: limit})

@@ -99,8 +99,7 @@ func (m *Machine) OnSampled(now time.Time, e event.Sampled) {
 		m.last = &e
 	}
 	if kills := increase(m.last.OOMKills, e.OOMKills); kills > 0 {
-		otherLimit := e.LimitReached != nil && increase(m.atLastKill.LimitReached, e.LimitReached) == 0
-		m.memory.onOOMKills(now, kills, e.MemoryLimit, otherLimit)
+		m.memory.onOOMKills(now, kills, e.MemoryLimit, describeShortage(*m.atLastKill, e))
 		m.atLastKill = &e
 	}
 	if increase(m.last.RefusedForks, e.RefusedForks) > 0 {

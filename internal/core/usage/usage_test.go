@@ -182,21 +182,33 @@ func TestWhoCanWriteInTheWorkspace(t *testing.T) {
 	}
 }
 
-func TestTheLimitIsBlamedOnlyIfItWasReached(t *testing.T) {
+func TestWhatAnOOMKillIsBlamedOn(t *testing.T) {
 	t.Parallel()
 	const killed = "OOMKill: the kernel has killed a process for lack of memory (OOM) in container maven, "
-	c := newContainer()
-	c.sample.LimitReached = new(int64(0))
-	c.run(time.Minute)
+	for _, row := range []struct {
+		name       string
+		nestedOOMs int64
+		peak       *int64
+		want       string
+	}{
+		{"its own limit", 0, new(int64(2048 * mebibyte)), "whose limit is 2Gi"},
+		{"the same limit of its pod", 0, new(int64(2046 * mebibyte)), "whose limit is 2Gi"},
+		{"a kernel without a peak", 0, nil, "whose limit is 2Gi"},
+		{"the node", 0, new(int64(900 * mebibyte)), "which is below its own limit, so the pod or the node has run short"},
+		{"a nested container", 1, new(int64(2048 * mebibyte)), "where a nested container has reached its limit"},
+	} {
+		t.Run(row.name, func(t *testing.T) {
+			c := newContainer()
+			c.sample.NestedOOMs = new(int64(7))
+			c.run(time.Minute)
 
-	// The kernel counts the two at different moments.
-	c.sample.LimitReached = new(int64(1))
-	c.run(time.Minute)
-	c.sample.OOMKills = new(int64(4))
-	c.run(time.Minute)
-	c.expectLog(t, killed+"whose limit is 2Gi")
-
-	c.sample.OOMKills = new(int64(5))
-	c.run(time.Minute)
-	c.expectLog(t, killed+"which is below its own limit, so a nested container, the pod or the node has run short")
+			// The kernel counts the shortage and the kill at different moments.
+			c.sample.NestedOOMs = new(7 + row.nestedOOMs)
+			c.sample.MemoryPeak = row.peak
+			c.run(time.Minute)
+			c.sample.OOMKills = new(int64(4))
+			c.run(time.Minute)
+			c.expectLog(t, killed+row.want)
+		})
+	}
 }

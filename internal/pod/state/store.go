@@ -15,6 +15,7 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -24,7 +25,8 @@ import (
 const (
 	recordLimit = 32 << 10
 	// keptDead is how many records of dead launchers are read, and kept.
-	keptDead = 8
+	keptDead       = 8
+	reopenInterval = 250 * time.Millisecond
 )
 
 func fileName(role record.Role, id string) string {
@@ -112,7 +114,7 @@ func (s *Store) list(dir *os.File, without string) ([]record.Peer, error) {
 		if err != nil {
 			continue
 		}
-		p := record.Peer{Role: record.Role(e.parts[1]), ID: e.parts[2], Alive: !lock(file, unix.LOCK_NB)}
+		p := record.Peer{Role: record.Role(e.parts[1]), ID: e.parts[2], Alive: !ownerIsDead(file, unix.LOCK_NB)}
 		if !p.Alive {
 			dead[p.Role]++
 		}
@@ -145,24 +147,33 @@ func (s *Store) prune(dir *os.File) {
 // It calls holding once the file's removal can no longer hide that.
 func (s *Store) Await(p record.Peer, holding func()) record.Peer {
 	last := record.Peer{Role: p.Role, ID: p.ID}
-	dir, err := s.open(false)
-	if err != nil {
-		return last
+	file, err := s.openFile(p)
+	// Only a file that is gone says anything about its launcher.
+	for onlyIfTransient(err) != nil {
+		time.Sleep(reopenInterval)
+		file, err = s.openFile(p)
 	}
-	file, err := openIn(dir, fileName(p.Role, p.ID), unix.O_RDONLY)
-	_ = dir.Close()
 	if err != nil {
 		return last
 	}
 	defer file.Close()
 	holding()
-	last.Alive = !lock(file, 0)
+	last.Alive = !ownerIsDead(file, 0)
 	readRecord(&last, file)
 	return last
 }
 
-// lock reports whether the file's launcher is dead. Only then is its record its last.
-func lock(file *os.File, noWait int) bool {
+func (s *Store) openFile(p record.Peer) (*os.File, error) {
+	dir, err := s.open(false)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	return openIn(dir, fileName(p.Role, p.ID), unix.O_RDONLY)
+}
+
+// ownerIsDead takes a file's lock, which is free only then. Only then is its record its last.
+func ownerIsDead(file *os.File, noWait int) bool {
 	err := unix.Flock(int(file.Fd()), unix.LOCK_SH|noWait)
 	for errors.Is(err, unix.EINTR) {
 		err = unix.Flock(int(file.Fd()), unix.LOCK_SH|noWait)

@@ -25,7 +25,7 @@ type files struct {
 
 	memoryLimit, memoryUsage, memoryStat, memoryEvents *file
 	cpuStat, cpuMax, cpuUsage, cpuQuota, cpuPeriod     *file
-	memoryLocalEvents                                  *file
+	memoryLocalEvents, memoryPeak                      *file
 	pidsEvents                                         *file
 }
 
@@ -47,6 +47,7 @@ func openFiles(find func(controller string) (place, bool)) *files {
 		f.memoryStat = p.open("memory.stat", "memory.stat")
 		f.memoryEvents = p.open("memory.oom_control", "memory.events")
 		f.memoryLocalEvents = p.open("", "memory.events.local")
+		f.memoryPeak = p.open("", "memory.peak")
 	}
 	if p, found := find("cpu"); found {
 		f.cpuStat = p.open("cpu.stat", "cpu.stat")

@@ -42,17 +42,26 @@ func (f *files) sample() event.Sampled {
 	if memory.Counted {
 		sample.OOMKills = &memory.OOMKills
 	}
-	f.memoryLocalEvents.read(func(c content) {
-		if reached, found := c.number("oom "); found {
-			sample.LimitReached = &reached
-		}
-	})
-	f.pidsEvents.read(func(c content) {
-		if refused, found := c.number("max "); found {
-			sample.RefusedForks = &refused
-		}
-	})
+	// In this order, an OOM between the two readings is not taken for a nested one.
+	all := f.memoryEvents.number("oom ")
+	own := f.memoryLocalEvents.number("oom ")
+	if all != nil && own != nil {
+		sample.NestedOOMs = new(*all - *own)
+	}
+	sample.MemoryPeak = f.memoryPeak.number("")
+	sample.RefusedForks = f.pidsEvents.number("max ")
 	return sample
+}
+
+// number returns the number after a key in a file, or nil if there is none.
+func (f *file) number(key string) *int64 {
+	var number *int64
+	f.read(func(c content) {
+		if n, found := c.number(key); found {
+			number = &n
+		}
+	})
+	return number
 }
 
 func (f *files) memoryInUse() *event.Memory {

@@ -56,6 +56,11 @@ func TestBothVersionsGiveTheSameFigures(t *testing.T) {
 			"cpu.max":    "max 100000\n",
 			"cpu.stat":   "usage_usec 5\n",
 		}, event.Sampled{CPU: &event.CPU{Time: 5 * time.Microsecond}}},
+		{"v2 after OOMs at two levels", true, map[string]string{
+			"memory.events":       "oom 5\noom_kill 5\n",
+			"memory.events.local": "oom 2\noom_kill 0\n",
+			"memory.peak":         "990\n",
+		}, event.Sampled{OOMKills: new(int64(5)), NestedOOMs: new(int64(3)), MemoryPeak: new(int64(990))}},
 		{"no files", true, nil, event.Sampled{}},
 	} {
 		dir := t.TempDir()

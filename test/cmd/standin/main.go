@@ -35,6 +35,8 @@ func main() {
 	case "dockerd", "rootlesskit", "podman":
 		err = standin.Dockerd(args)
 	case "container":
+		// A container starts with no signal ignored, even if the tests run under nohup.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGINT, syscall.SIGHUP)
 		err = container.Enter(args)
 	case "orphans":
 		if err = orphans(args[0]); err == nil {
@@ -49,6 +51,8 @@ func main() {
 		err = hold(args)
 	case "controller":
 		err = controller()
+	case "terminal":
+		err = standin.OnTerminal(args)
 	case "now":
 		fmt.Println("running at", time.Now().UnixNano())
 	case "listen":
