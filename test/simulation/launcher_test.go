@@ -217,12 +217,17 @@ func (l *launcher) shutDown(e effect.Effect) {
 	case effect.ReleaseDaemon:
 		l.release()
 	case effect.StopProcesses:
-		inTime := l.knowsDeadline() && l.now <= l.killAt
-		l.violate(inTime && l.since(e.Deadline) > l.killAt+100*time.Millisecond, "the budget ends after SIGKILL")
+		keepsDeadline := l.knowsDeadline() && (!l.config.Sidecar.HasCommand || !l.hasLeastGrace())
+		l.violate(keepsDeadline && l.since(e.Deadline) > l.killAt+100*time.Millisecond, "the budget ends after SIGKILL")
 		l.sendAfter(min(l.upTo(time.Second), max(l.since(e.Deadline)-l.now, 0)), event.ProcessesStopped{})
 	case effect.Exit:
 		l.exit(e)
 	}
+}
+
+// hasLeastGrace reports whether the shutdown began so late that a removal and a command's end get overtime.
+func (l *launcher) hasLeastGrace() bool {
+	return l.killAt-l.endedAt <= policy.LeastGrace+100*time.Millisecond
 }
 
 // timeUntil checks a deadline of the cleanup against the kubelet's.
@@ -238,7 +243,7 @@ func (l *launcher) removeClusters(e effect.RemoveClusters) {
 	l.violate(l.status == record.Gone && l.grace <= policy.LeastGrace && l.since(e.Deadline) < l.endedAt+shutdownTimeout/5*4,
 		"a removal is abandoned early in a forced deletion")
 	took := min(l.upTo(2*time.Second), max(l.since(e.Deadline)-l.now, 0))
-	if l.killAt-l.endedAt > policy.LeastGrace+100*time.Millisecond {
+	if !l.hasLeastGrace() {
 		took = min(took, l.timeUntil(e.Deadline))
 	}
 	l.release = func() {}

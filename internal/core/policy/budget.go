@@ -48,20 +48,10 @@ func NewBudget(now time.Time, timeout time.Duration, podDeadline timer.Timer) Bu
 	return Budget{Start: now, Total: total, Overtime: timeout - total}
 }
 
-// WithOvertime returns the budget for a removal. Giving one up would leak cgroups, and SIGKILL does no worse.
+// WithOvertime returns the budget for a removal, and for the end of a sidecar's command.
+// Giving either up would leak cgroups, and the kubelet's SIGKILL does no worse.
 func (b Budget) WithOvertime() Budget {
 	return Budget{Start: b.Start, Total: b.Total + b.Overtime}
-}
-
-// Renewed returns the budget for the steps after the cleanup.
-// A launcher that has outlived its plan has a kubelet that gives more, so those steps get another LeastGrace.
-func (b Budget) Renewed(now time.Time) Budget {
-	if !now.After(b.Kill()) {
-		return b
-	}
-	longest := b.Total + b.Overtime
-	total := min(now.Sub(b.Start)+LeastGrace, longest)
-	return Budget{Start: b.Start, Total: total, Overtime: longest - total}
 }
 
 // PeersStart is when a launcher that is still working counts as not shutting down.

@@ -169,10 +169,6 @@ func (m *Machine) peersReached(now time.Time, phase record.Phase) bool {
 	c := &m.cleanup
 	if !c.peerLimit.IsSet() {
 		c.peerLimit = timer.At(m.budget.Cleanup())
-		if phase == record.Cleaned {
-			// Another launcher's removal may be using this one's daemon.
-			c.peerLimit = timer.At(m.budget.WithOvertime().Cleanup())
-		}
 		c.peerReading = m.Peers.Refresh()
 	}
 	if c.peerLimit.Due(now) {

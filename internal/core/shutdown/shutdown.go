@@ -271,6 +271,8 @@ func (m *Machine) stopProcesses() {
 // stepAwaitingPeers stops a sidecar's command once the other launchers' hooks no longer need its daemon.
 func (m *Machine) stepAwaitingPeers(now time.Time) {
 	if m.CommandRuns() {
+		// A daemon that is killed before it has stopped its containers leaks their cgroups.
+		m.budget = m.budget.WithOvertime()
 		if !m.peersReached(now, record.Cleaned) {
 			return
 		}
@@ -278,6 +280,5 @@ func (m *Machine) stepAwaitingPeers(now time.Time) {
 	}
 	m.state = StoppingCommand
 	m.cleanup.stopWaitingForPeers()
-	m.budget = m.budget.Renewed(now)
 	m.limit = timer.At(m.budget.Command(now))
 }
