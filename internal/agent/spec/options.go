@@ -19,6 +19,7 @@ const (
 	optInternalDir      = "-internalDir"
 	optNeedWorkDir      = "-failIfWorkDirIsMissing"
 	optLoggingConfig    = "-loggingConfig"
+	optJarCache         = "-jar-cache"
 	optCert             = "-cert"
 	optNoCertCheck      = "-noCertificateCheck"
 	optCredentials      = "-credentials"
@@ -53,7 +54,7 @@ func formOf(name string) form {
 		return flag
 	case optSecret, optName, optTunnel, optDirect, optIdentity, optWorkDir, optInternalDir, optLoggingConfig,
 		optCredentials, optProxyCredentials, optAuth, optNoReconnectAfter, optJnlpURL, optConnectTo, optTCP,
-		"-jar-cache", "-agentLog":
+		optJarCache, "-agentLog":
 		return single
 	case optURL, optProtocols:
 		return list
