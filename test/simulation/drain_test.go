@@ -18,6 +18,8 @@ type drain struct {
 	// signalStatus is what the API server says at the signal. These times count from the start of the history.
 	signalStatus        record.PodStatus
 	buildEnds, forcedAt time.Duration
+	// ownGrace is the pod's terminationGracePeriodSeconds.
+	ownGrace time.Duration
 	// answering is set if any launcher has a token.
 	answering bool
 }
@@ -35,10 +37,16 @@ func newDrain(w *world) *drain {
 	d.agent = d.newAgent()
 	d.agent.config.Agent.DrainTimeout = 5*time.Second + w.upTo(2*time.Minute)
 	d.agent.watched = true
-	d.agent.start()
+	grace := 5*time.Second + w.upTo(3*time.Minute)
+	launchers := []*launcher{d.agent.launcher}
 	for range w.IntN(5) {
-		d.newSidecar().start()
+		launchers = append(launchers, d.newSidecar())
 	}
+	for _, l := range launchers {
+		l.config.GracePeriod = new(grace)
+		l.start()
+	}
+	d.ownGrace = grace
 	for _, l := range d.launchers {
 		d.answering = d.answering || l.config.HasToken
 		l.knowsDeadline = func() bool {
@@ -50,10 +58,11 @@ func newDrain(w *world) *drain {
 		d.agent.knowsDeadline = func() bool { return d.agent.endedAt < d.buildEnds }
 	}
 
-	grace := 5*time.Second + w.upTo(3*time.Minute)
 	if d.signalStatus == record.Gone {
 		grace = 0
 	}
+	// An eviction does not tell whether the kubelet has reasons of its own, so only deletions are of that kind.
+	d.onlyEvicts = d.signalStatus != record.NotTerminating && w.oneIn(2)
 	w.after(signalAt, func() { d.terminate(d.signalStatus, grace) })
 	w.after(d.forcedAt, func() { d.status = record.Gone })
 	w.after(signalAt+5*time.Second+w.upTo(time.Minute), d.wipe)
@@ -71,7 +80,7 @@ func (d *drain) answerTime() time.Duration {
 
 // limit returns when the drain must end, unless the build does first.
 func (d *drain) limit() time.Duration {
-	limit := signalAt + d.agent.config.Agent.DrainTimeout
+	limit := signalAt + max(min(d.agent.config.Agent.DrainTimeout, d.ownGrace-shutdownTimeout), 0)
 	switch {
 	case !d.answering:
 		return min(limit, d.killAt)

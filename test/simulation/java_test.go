@@ -19,6 +19,7 @@ const agentPort = 50000
 
 var (
 	down      = cause.Cause{Reason: cause.Unreachable, Message: "down", Outage: true}
+	refused   = cause.Cause{Reason: cause.Unreachable, Message: "the tunnel refuses", Transient: true}
 	notFound  = cause.Cause{Reason: cause.HostNotFound, Message: "no such host"}
 	unknown   = cause.Cause{Reason: cause.UnknownAgent, Message: "no such agent"}
 	busy      = cause.Cause{Reason: cause.AlreadyConnected, Message: "busy"}
@@ -42,6 +43,9 @@ type java struct {
 	preparation time.Duration
 	// checkTime and attemptTime return how long a check and an attempt take.
 	checkTime, attemptTime func() time.Duration
+
+	// slowStart is how long each JVM is throttled after startedAt, before its first attempt can end.
+	slowStart, startedAt time.Duration
 
 	// An old agent exits after a failure.
 	old bool
@@ -77,7 +81,8 @@ func (p *pod) newAgent() *java {
 	j.attemptTime = j.checkTime
 	j.config.Agent = loop.AgentConfig{
 		Limits: supervise.Limits{
-			Connect: time.Minute, Outage: 15 * time.Minute, Refusal: 30 * time.Second, RefusalConnected: 5 * time.Minute,
+			Connect: time.Minute, Outage: 15 * time.Minute, Replace: 5 * time.Minute,
+			Refusal: 30 * time.Second, RefusalConnected: 5 * time.Minute,
 		},
 		StartTimeout: time.Minute,
 		EventAfter:   20 * time.Second,
@@ -94,7 +99,7 @@ func (j *java) do(e effect.Effect) {
 		j.prepare(cause.StartHookFailed)
 	case effect.Configure:
 		j.waitingSince = j.now
-		j.sendAfter(0, event.Configured{Options: event.AgentOptions{Reconnect: j.reconnect}})
+		j.sendAfter(0, event.Configured{Options: event.AgentOptions{Name: j.config.Agent.Name, Reconnect: j.reconnect}})
 	case effect.Preflight:
 		j.check(e.ID)
 	case effect.Diagnose:
@@ -110,6 +115,8 @@ func (j *java) do(e effect.Effect) {
 		j.after(j.upTo(time.Second), func() { j.exitJVM(143) })
 	case effect.TerminateJVM:
 		j.run++
+	case effect.ReadCPUWait:
+		j.sendAfter(time.Millisecond, event.CPUWaitRead{Throttled: min(j.now-j.startedAt, j.slowStart)})
 	case effect.FlushLog:
 		j.sendAfter(j.upTo(50*time.Millisecond), event.LogFlushed{})
 	case effect.ReadSockets:
@@ -180,6 +187,7 @@ func (j *java) startJVM(tuned bool) {
 	if j.hasPlugin {
 		j.pluginSocket = j.newInode()
 	}
+	j.startedAt = j.now
 	j.inJVM(j.upTo(time.Second), func() {
 		j.log(agentlog.Readable, cause.Cause{})
 		j.attempt()
@@ -212,7 +220,7 @@ func (j *java) log(kind agentlog.EventKind, c cause.Cause) {
 }
 
 func (j *java) attempt() {
-	j.inJVM(j.attemptTime(), j.finishAttempt)
+	j.inJVM(j.attemptTime()+max(j.startedAt+j.slowStart-j.now, 0), j.finishAttempt)
 	j.log(agentlog.Attempting, cause.Cause{})
 }
 

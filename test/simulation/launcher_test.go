@@ -86,6 +86,7 @@ func (l *launcher) start() {
 		return
 	}
 	l.launchers = append(l.launchers, l)
+	l.running = append(l.running, l)
 	l.alive = true
 	l.loop = loop.New(l.wall(), l.config)
 	l.send(event.Tick{})
@@ -183,11 +184,17 @@ func (l *launcher) do(e effect.Effect) {
 		l.violate(!l.config.HasToken, "a question without a token")
 		l.sendAfter(l.latency, event.DeletionStatusRead{Status: l.deletionStatus(l)})
 	case effect.ReadPod:
-		l.sendAfter(l.latency, event.PodRead{Pod: &l.object, Err: l.requestError()})
+		l.sendAfter(l.latency, l.dryRun())
+	case effect.PostNamedEvent:
+		if !l.requestError().Failed() {
+			l.events[e.Name] = true
+		}
+	case effect.FindEvent:
+		l.sendAfter(l.latency, event.EventFound{Exists: l.events[e.Name], Err: l.requestError()})
 	case effect.PostEvent:
 		l.sendAfter(l.latency, event.Posted{ID: e.ID, Err: l.requestError()})
 	case effect.DeletePod:
-		l.deletePod()
+		l.deletePod(e)
 	default:
 		l.shutDown(e)
 	}
@@ -270,6 +277,9 @@ func (l *launcher) exit(e effect.Exit) {
 		l.file.record = e.Record
 	}
 	l.leave()
+	if l.onExit != nil {
+		l.onExit(l)
+	}
 }
 
 func (l *launcher) commandExits() {
@@ -279,23 +289,39 @@ func (l *launcher) commandExits() {
 	}
 }
 
+func (l *launcher) dryRun() event.PodRead {
+	switch {
+	case l.mayNotDelete:
+		return event.PodRead{Err: event.RequestError{Message: "403"}}
+	case l.onlyEvicts:
+		return event.PodRead{Err: l.requestError()}
+	}
+	return event.PodRead{Pod: &l.object, Err: l.requestError()}
+}
+
 func (l *launcher) requestError() event.RequestError {
+	l.requests++
 	switch {
 	case !l.config.HasToken:
 		return event.RequestError{Message: "no token", NoToken: true}
-	case !l.signalled && l.oneIn(10): // after a signal there is time for only one more attempt
+	case !l.signalled && l.oneIn(l.errorRate): // after a signal there is time for only one more attempt
 		return event.RequestError{Message: "500", Transient: true}
 	}
 	return event.RequestError{}
 }
 
-func (l *launcher) deletePod() {
+func (l *launcher) deletePod(e effect.DeletePod) {
 	l.violate(!l.entrypoint || l.workingAgentSince(l.lastCertainTime()), "the pod was deleted next to a working agent")
 	wanted := func(agent *launcher) bool { return agent.failed() && agent.wantsDeletion() }
 	l.violate(!slices.ContainsFunc(l.launchers, wanted), "the pod was deleted without a failure, or against the setting")
 	err := l.requestError()
 	l.sendAfter(l.latency, event.PodDeleted{Err: err})
-	if !err.Failed() {
+	switch {
+	case err.Failed():
+	case e.Grace != nil && *e.Grace == 0:
+		l.deletedBy = l
+		l.terminate(record.Gone, 0)
+	default:
 		l.deletedBy = l
 		l.terminate(record.Terminating, 30*time.Second)
 	}

@@ -51,6 +51,26 @@ func TestTheSimulationFindsFaults(t *testing.T) {
 			"Rollback", "has not connected after the rollback",
 		},
 		{
+			"a replaced pod has its grace period", "shutdown/pod.go",
+			"case m.ending.Replace:", "case false:",
+			"Builds", "a build was aborted within its limits",
+		},
+		{
+			"a failure's first minute counts in full", "history/history.go",
+			"m.minutes[k]-1", "m.minutes[k]+1",
+			"Builds", "a build was aborted within its limits",
+		},
+		{
+			"a pod does not hear of earlier ones", "history/history.go",
+			"m.minutes[m.asked.kind]++", "",
+			"Builds", "Jenkins makes pods for ever",
+		},
+		{
+			"a starved JVM has failed", "supervise/cpu.go",
+			"waited > elapsed/2", "waited > 2*elapsed",
+			"Builds", "a JVM that was only slow",
+		},
+		{
 			"a stalled volume means no peers", "peers/peers.go",
 			"m.state = Stalled", "m.state = Stalled\n\t\tm.view = nil",
 			"Stall", "next to a working agent",

@@ -1,7 +1,6 @@
 package simulation
 
 import (
-	"container/heap"
 	"slices"
 	"time"
 
@@ -31,8 +30,16 @@ type pod struct {
 	latency  time.Duration
 	glitches bool
 	polls    int
+	// One request in errorRate fails.
+	errorRate int
+
+	// onlyEvicts is set if the pod's account may evict it, and so cannot read it. With mayNotDelete it may do neither.
+	onlyEvicts, mayNotDelete bool
+	requests                 int
 
 	deletedBy *launcher
+	// onExit, if it is set, hears of each container's exit.
+	onExit func(*launcher)
 }
 
 // file is a launcher's state file.
@@ -47,44 +54,14 @@ type file struct {
 }
 
 func newPod(w *world) *pod {
-	p := &pod{world: w, status: record.NotTerminating, killAt: never, latency: 20 * time.Millisecond}
+	p := &pod{world: w, status: record.NotTerminating, killAt: never, latency: 20 * time.Millisecond, errorRate: 10}
 	p.object.Spec.RestartPolicy = "Never"
 	return p
 }
 
 // run goes on until a time, or until all launchers have ended.
 func (p *pod) run(until time.Duration) {
-	for steps := 0; p.violation == "" && p.now < until; steps++ {
-		p.violate(steps > 1_000_000, "the loop spins")
-		if !p.runNext() {
-			return
-		}
-	}
-}
-
-// runNext runs what is due next: something that was scheduled, or a launcher's Tick.
-func (p *pod) runNext() bool {
-	var ticked *launcher
-	at := never
-	for _, l := range p.launchers {
-		if l.alive && l.deadline.IsSet() && p.since(l.deadline.Time()) < at {
-			ticked, at = l, p.since(l.deadline.Time())
-		}
-	}
-	switch {
-	case p.now > time.Minute && !slices.ContainsFunc(p.launchers, func(l *launcher) bool { return l.alive }):
-		return false
-	case len(p.queue) > 0 && p.queue[0].at <= at:
-		next := heap.Pop(&p.queue).(task)
-		p.now = max(p.now, next.at)
-		next.run()
-	case ticked != nil:
-		p.now = max(p.now, at)
-		ticked.send(event.Tick{})
-	default:
-		return false
-	}
-	return true
+	p.runWhile(func() bool { return p.now < until && (p.now <= time.Minute || len(p.running) > 0) })
 }
 
 // terminate is the kubelet's answer to a deletion.
@@ -113,6 +90,9 @@ func (p *pod) deletionStatus(l *launcher) record.DeletionStatus {
 	l.glitched = p.glitches && !l.glitched && p.polls > 10 && p.oneIn(20)
 	if l.glitched {
 		status.Status = record.Gone
+	}
+	if p.onlyEvicts && status.Status != record.Gone {
+		status.Status = record.Exists
 	}
 	if status.Status == record.Terminating {
 		status.Deadline = epoch.Add(p.killAt + p.frozen)

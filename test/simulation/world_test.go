@@ -9,8 +9,11 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
 )
 
 var (
@@ -30,6 +33,9 @@ type world struct {
 	queue     queue
 	scheduled int
 	violation string
+	// running has the launchers of all pods, and events the names of the Events that they have posted.
+	running []*launcher
+	events  map[string]bool
 }
 
 // eachHistory runs a function for each seed. It must return a word for the outcome.
@@ -43,7 +49,7 @@ func eachHistory(t *testing.T, expected []string, run func(*world) string) {
 		end = first + 1
 	}
 	for seed := first; seed < end; seed++ {
-		w := &world{Rand: rand.New(rand.NewPCG(seed, 0))}
+		w := &world{Rand: rand.New(rand.NewPCG(seed, 0)), events: map[string]bool{}}
 		outcomes[run(w)]++
 		if w.violation != "" {
 			t.Fatalf("seed %d, %s\nrun this test with -seed %d to see its history", seed, w.violation, seed)
@@ -109,6 +115,37 @@ func (w *world) sometimes(n int, run func()) {
 func (w *world) violate(broken bool, what string) {
 	if broken && w.violation == "" {
 		w.violation = fmt.Sprintf("at %s: %s", w.now, what)
+	}
+}
+
+// runNext runs what is due next: something that was scheduled, or a launcher's Tick.
+func (w *world) runNext() bool {
+	w.running = slices.DeleteFunc(w.running, func(l *launcher) bool { return !l.alive })
+	var ticked *launcher
+	at := never
+	for _, l := range w.running {
+		if l.deadline.IsSet() && w.since(l.deadline.Time()) < at {
+			ticked, at = l, w.since(l.deadline.Time())
+		}
+	}
+	switch {
+	case len(w.queue) > 0 && w.queue[0].at <= at:
+		next := heap.Pop(&w.queue).(task)
+		w.now = max(w.now, next.at)
+		next.run()
+	case ticked != nil:
+		w.now = max(w.now, at)
+		ticked.send(event.Tick{})
+	default:
+		return false
+	}
+	return true
+}
+
+// runWhile goes on for as long as a condition holds, and no rule is broken.
+func (w *world) runWhile(condition func() bool) {
+	for steps := 0; w.violation == "" && condition() && w.runNext(); steps++ {
+		w.violate(steps > 1_000_000, "the loop spins")
 	}
 }
 

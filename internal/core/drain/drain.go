@@ -137,7 +137,12 @@ func (m *Machine) Ends() (at timer.Timer, why string) {
 	case m.status.Status == record.NotTerminating:
 		return timer.At(m.signalledAt), "the pod is not being deleted, so the kubelet is stopping this container"
 	}
-	at = timer.Earliest(m.limit, m.PodDeadline().Add(-m.shutdownTimeout))
+	lastStart := m.PodDeadline().Add(-m.shutdownTimeout)
+	if m.status.Status == "" && m.gracePeriod != nil && *m.gracePeriod > policy.LeastGrace {
+		// The deletion may be forced, which only an answer shows. So the first answer gets its time.
+		lastStart = lastStart.NotBefore(m.signalledAt.Add(policy.AfterSignal))
+	}
+	at = timer.Earliest(m.limit, lastStart)
 	if at != m.limit {
 		return at, "the pod's grace period leaves only LAUNCHER_SHUTDOWN_TIMEOUT"
 	}

@@ -92,7 +92,7 @@ func (a *agentRole) handle(now time.Time, e event.Event) {
 		return
 	}
 	if a.build != nil {
-		a.handleForBuild(e)
+		a.handleForBuild(now, e)
 	}
 	switch {
 	case a.agentState == starting:
@@ -169,7 +169,7 @@ func (a *agentRole) onSignal(signal cause.Signal) {
 	case signal == a.signal && a.drain.State() == drain.Deciding:
 		a.out.Add(effect.FlushLog{})
 	default:
-		a.endTerminated(a.failures.Last(), "")
+		a.endTerminated(a.supervisor.WhyNotConnected(), "")
 	}
 }
 
@@ -187,7 +187,7 @@ func (a *agentRole) handleAfterSignal(e event.Event) {
 		}
 	case event.LogFlushed:
 		if !a.mayDrain() {
-			a.endTerminated(a.failures.Last(), "")
+			a.endTerminated(a.supervisor.WhyNotConnected(), "")
 			return
 		}
 		a.drain.Begin(a.config.ShutdownTimeout)
@@ -214,9 +214,9 @@ func (a *agentRole) stepDrain(now time.Time) {
 	case a.supervisor.Dismissed() && (ends.Due(now) || !a.supervisor.HoldsConnection()):
 		a.end(supervise.Dismissal())
 	case ends.Due(now):
-		a.endTerminated(a.failures.Last(), why)
+		a.endTerminated(a.supervisor.WhyNotConnected(), why)
 	case a.uptime.downFor(now) >= jenkinsWaits:
-		a.endTerminated(a.failures.Last(), "Jenkins has given up on the build by now")
+		a.endTerminated(a.supervisor.WhyNotConnected(), "Jenkins has given up on the build by now")
 	default:
 		a.pollPodStatus(now)
 		if a.drain.Step(now) {

@@ -17,6 +17,9 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
 )
 
+// askAgainAfter is the pause before another dry run of the deletion.
+const askAgainAfter = 10 * time.Second
+
 // waitingBuild is the build that waits for a pod which Jenkins has made.
 //
 // If the pod does not work at its connect limit, it is checked once.
@@ -29,6 +32,8 @@ type waitingBuild struct {
 
 	// kind is UncheckedPod until the API server has answered.
 	kind supervise.PodKind
+	// askAgain is set if the API server has had a fault that may pass.
+	askAgain timer.Timer
 	// view is the reading of the peers that the check waits for.
 	view    peers.Ticket
 	checked bool
@@ -51,24 +56,28 @@ func (a *agentRole) newWaitingBuild(now time.Time) *waitingBuild {
 	return b
 }
 
-func (a *agentRole) handleForBuild(e event.Event) {
+func (a *agentRole) handleForBuild(now time.Time, e event.Event) {
 	b := a.build
 	switch e := e.(type) {
 	case event.EventFound:
 		b.history.OnFound(e)
 	case event.PodRead:
 		b.kind = a.podKind(e)
+		if e.Err.Transient {
+			b.askAgain = timer.At(now.Add(askAgainAfter))
+		}
+		if b.checked {
+			a.supervisor.OnPodChecked(b.kind, b.history.Earlier())
+		}
 	}
 }
 
 // podKind tells from a dry run of the pod's deletion whether it can be replaced.
 func (a *agentRole) podKind(dryRun event.PodRead) supervise.PodKind {
-	if dryRun.Err.Failed() {
-		a.out.Add(effect.Log{
-			Level:   effect.Info,
-			Message: "this pod cannot be replaced: " + dryRun.Err.Message,
-			Hint:    dryRun.Err.Hint,
-		})
+	if err := dryRun.Err; err.Failed() {
+		if a.build.kind == supervise.UncheckedPod {
+			a.out.Add(effect.Log{Level: effect.Info, Message: "this pod cannot be replaced: " + err.Message, Hint: err.Hint})
+		}
 		return supervise.UndeletablePod
 	}
 	s := a.situation()
@@ -111,6 +120,10 @@ func (a *agentRole) stepBuild(now time.Time) {
 	}
 
 	b.history.Failing(now, failure)
+	if b.askAgain.Due(now) {
+		b.askAgain = timer.Never()
+		a.out.Add(effect.ReadPod{})
+	}
 	if b.history.State() == history.Quiet && a.supervisor.FirstLimit().Due(a.clock.now) {
 		a.beginCheck(now, failure)
 	}
@@ -149,7 +162,7 @@ func (a *agentRole) finishCheck(now time.Time, failure cause.Cause) {
 	}
 }
 
-// buildDeadline is on the wall clock. Samples come often enough for all else that the build waits for.
+// buildDeadline is on the wall clock. Heartbeats and samples come often enough for all else that the build waits for.
 func (a *agentRole) buildDeadline() timer.Timer {
 	if a.build == nil || a.agentState != supervising {
 		return timer.Never()

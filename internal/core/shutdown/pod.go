@@ -138,6 +138,9 @@ func (m *Machine) attemptDeletion() {
 }
 
 func (m *Machine) onPodRead(now time.Time, e event.PodRead) {
+	if m.pod.state != readingPod {
+		return // the agent has asked, before its shutdown
+	}
 	if e.Err.Failed() {
 		m.onRequestFailed(now, e.Err)
 		return

@@ -67,10 +67,17 @@ func (m *Machine) onStarved(d time.Duration) {
 	a := &m.jvm.attempt
 	a.beganAt = a.beganAt.Add(d)
 	a.nextCheck = a.nextCheck.Add(d)
-	if m.cpu.starved >= notablyStarved && !m.failures.Last().Failed() {
-		c := cause.Cause{Reason: cause.Unreachable, Message: starvedMessage, Hint: starvedHint, Transient: true}
-		m.failures.Report(m.now, c)
+	if m.cpu.starved >= notablyStarved && m.cpu.starved-d < notablyStarved {
+		m.out.Add(effect.Log{Level: effect.Warn, Message: starvedMessage, Hint: starvedHint})
 	}
+}
+
+// WhyNotConnected returns the latest failure. Without one, it names a shortage of CPU before the first connection.
+func (m *Machine) WhyNotConnected() cause.Cause {
+	if m.failures.Last().Failed() || m.stats.Connections > 0 || m.cpu.starved < notablyStarved {
+		return m.failures.Last()
+	}
+	return cause.Cause{Reason: cause.Unreachable, Message: starvedMessage, Hint: starvedHint}
 }
 
 // nameCPU adds a shortage of CPU to a failure, which may be only its result.

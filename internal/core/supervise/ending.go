@@ -38,10 +38,11 @@ func (m *Machine) FirstLimit() timer.Timer {
 // OnPodChecked takes what is known of the pod, and of the earlier pods of its build.
 func (m *Machine) OnPodChecked(kind PodKind, earlier history.Earlier) {
 	m.pod = kind
-	if kind == OtherPod {
-		return
+	m.clocks.earlier = history.Earlier{}
+	m.clocks.keepTrying = 0
+	if kind != OtherPod {
+		m.clocks.earlier = earlier
 	}
-	m.clocks.earlier = earlier
 	if kind == UndeletablePod {
 		m.clocks.keepTrying = m.limits.Replace
 	}
