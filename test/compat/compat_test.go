@@ -1,7 +1,6 @@
 //go:build compat
 
-// Package compat runs the earlier releases next to this build, since the containers
-// of one pod may have any of them.
+// Package compat runs the last release next to this build, since the containers of one pod may have either.
 package compat
 
 import (
@@ -12,12 +11,15 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
 )
 
-// releases are the commits that users have, oldest first.
-var releases = []string{"09ef09d", "c2fa934"}
+const (
+	lastRelease = "e90c187"
+	// firstRelease has stamped the oldest start-up archives that images may hold.
+	firstRelease = "09ef09d"
+)
 
 func TestMain(m *testing.M) {
 	os.Exit(rig.Main(false, func() int {
-		for _, release := range releases {
+		for _, release := range []string{firstRelease, lastRelease} {
 			if err := rig.BuildRelease(release); err != nil {
 				fmt.Fprintf(os.Stderr, "cannot build %s; this needs a clone with its history: %v\n", release, err)
 				return 1
@@ -29,31 +31,23 @@ func TestMain(m *testing.M) {
 
 func TestMixedPod(t *testing.T) {
 	t.Parallel()
-	for _, release := range releases {
-		for name, env := range map[string][]string{
-			"old-agent":   {"AGENT=" + release, "OTHER=jnlp-launcher"},
-			"old-sidecar": {"AGENT=jnlp-launcher", "OTHER=" + release},
-		} {
-			scripts := []string{"mixed"}
-			if release != releases[0] { // the first release does not drain
-				scripts = append(scripts, "drain")
-			}
-			for _, script := range scripts {
-				t.Run(release+"-"+name+"-"+script, func(t *testing.T) {
-					t.Parallel()
-					rig.Scripts{Env: env}.RunFile(t, script+".txtar")
-				})
-			}
-		}
+	for name, env := range map[string][]string{
+		"old-agent":   {"AGENT=" + lastRelease, "OTHER=jnlp-launcher"},
+		"old-sidecar": {"AGENT=jnlp-launcher", "OTHER=" + lastRelease},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			rig.Scripts{Pattern: "testdata/*.txtar", Env: env}.Run(t)
+		})
 	}
 }
 
-func TestScripts(t *testing.T) {
+func TestStartUpArchive(t *testing.T) {
 	t.Parallel()
-	for _, release := range releases {
+	for _, release := range []string{firstRelease, lastRelease} {
 		t.Run(release, func(t *testing.T) {
 			t.Parallel()
-			rig.Scripts{Pattern: "testdata/*.txtar", Env: []string{"RELEASE=" + release}}.Run(t)
+			rig.Scripts{Env: []string{"RELEASE=" + release}}.RunFile(t, "archive.txtar")
 		})
 	}
 }

@@ -82,7 +82,7 @@ func (p *Poller) Poll(now time.Time, self record.Peer, peers []record.Peer) {
 	for _, peer := range peers {
 		if peer.Working() && peer.HasToken && comesBefore(peer, self) {
 			before = true
-			busy = busy || now.Sub(lastRequest(peer)).Abs() < takeOverAfter
+			busy = busy || now.Sub(peer.PolledAt).Abs() < takeOverAfter
 		}
 	}
 	if p.state == off {
@@ -106,14 +106,6 @@ func comesBefore(a, b record.Peer) bool {
 		return a.Role == record.Agent
 	}
 	return a.ID < b.ID
-}
-
-// lastRequest returns when a peer last asked. An older release records only the requests that had an answer.
-func lastRequest(peer record.Peer) time.Time {
-	if peer.PolledAt.After(peer.Deletion.AskedAt) {
-		return peer.PolledAt
-	}
-	return peer.Deletion.AskedAt
 }
 
 func (p *Poller) request(now time.Time, state pollerState) {

@@ -70,9 +70,6 @@ type Loop struct {
 	jvmRuns       bool
 	// nowSidecar is set if this launcher has begun as an agent.
 	nowSidecar bool
-	// wrapped is set if another process may be the container's main one.
-	// It is kept here because Position.Wrapped searches a list of processes, and the record needs it at each event.
-	wrapped bool
 	// firstView is the reading that the state locating waits for.
 	firstView peers.Ticket
 	// interval is how old the view of the peers may get. It is chosen anew after each reading.
@@ -88,9 +85,6 @@ type Loop struct {
 	shutdown  *shutdown.Machine
 	// finishBy ends the state finishing.
 	finishBy timer.Timer
-
-	// draft is where the record is put together. As a local variable it would be allocated at each event.
-	draft record.Record
 
 	beganAt time.Time
 }
@@ -113,7 +107,6 @@ func New(now time.Time, config Config) *Loop {
 		config:    config,
 		out:       out,
 		state:     locating,
-		wrapped:   config.Position.Wrapped(),
 		interval:  peers.IdleInterval,
 		peers:     peers.New(now, out, config.Role, config.ID),
 		poster:    poster,
@@ -134,18 +127,24 @@ func (l *Loop) Handle(now time.Time, e event.Event) []effect.Effect {
 	if l.state == exited {
 		return nil
 	}
+	// A stall comes first, so that no machine goes on waiting for the volume.
 	l.peers.CheckForStall(now)
+	// The roles decide by the signal, the peers and the API server's answers, so those are taken before any role runs.
 	l.handleShared(now, e)
+	// The role begins here, so that it gets the very event that has ended the wait, such as a signal.
 	if l.state == locating && (l.peers.Settled(l.firstView) || l.signal != 0) {
 		l.beginWork(now)
 	}
+	// Incidents are logged before any cause, which must end the log.
 	l.observe(now, e)
+	// The role comes before the shutdown, which asks it whether a sidecar's command still runs.
 	if l.role != nil {
 		l.role.handle(now, e)
 	}
 	if l.shutdown != nil {
 		l.shutdown.Handle(now, e)
 	}
+	// Timers come last, since the event may have moved or cancelled them.
 	l.step(now, e)
 	return l.out.Flush()
 }
@@ -299,13 +298,11 @@ func (l *Loop) situation() policy.Situation {
 
 // record returns what this launcher tells the others.
 func (l *Loop) record() record.Record {
-	r := &l.draft
-	*r = record.Record{
+	r := &record.Record{
 		Phase:      record.Running,
 		HasToken:   l.config.HasToken,
 		Container:  l.config.Container,
-		Reports:    true,
-		Wrapped:    l.wrapped,
+		Wrapped:    l.config.Position.Wrapped(),
 		NowSidecar: l.nowSidecar,
 		Incidents:  l.incidents.Own(),
 		Draining:   l.drain.Active(),

@@ -45,9 +45,6 @@ type Machine struct {
 
 	publish bool
 	own     record.Record
-	// previous is the record before the latest Update, which compares the two.
-	// As a local variable it would be allocated at each event.
-	previous record.Record
 
 	id    string
 	saved bool
@@ -90,13 +87,13 @@ func (m *Machine) Publish() {
 // Update sets this launcher's record.
 // A change is written at once, unless it is only in the current memory use or the CPU figures.
 func (m *Machine) Update(own record.Record) {
-	m.previous = m.own
+	previous := m.own
 	m.own = own
 	// These change with nearly every sample, and can wait for the next reading.
-	m.previous.Usage.Memory = own.Usage.Memory
-	m.previous.Usage.CPUSeconds = own.Usage.CPUSeconds
-	m.previous.Usage.CPUThrottled = own.Usage.CPUThrottled
-	if m.publish && !reflect.DeepEqual(&m.own, &m.previous) {
+	previous.Usage.Memory = own.Usage.Memory
+	previous.Usage.CPUSeconds = own.Usage.CPUSeconds
+	previous.Usage.CPUThrottled = own.Usage.CPUThrottled
+	if m.publish && !reflect.DeepEqual(own, previous) {
 		m.Refresh()
 	}
 }

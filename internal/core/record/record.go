@@ -90,8 +90,6 @@ type Record struct {
 	// DockerReady is set once a sidecar's own daemon has answered.
 	DockerReady bool `json:"dockerReady,omitempty"`
 
-	// Reports is set by a launcher that takes part in the pod's report. Those of early releases do not.
-	Reports bool `json:"reports,omitempty"`
 	// Wrapped is set by a launcher that another process has started. It is killed whenever that process exits.
 	Wrapped bool `json:"wrapped,omitempty"`
 

@@ -177,7 +177,7 @@ func (c *Collector) Posting() bool {
 // postsForThePod chooses one of the launchers with a token: the agent, or else the sidecar with the lowest ID.
 func (c *Collector) postsForThePod(id string) bool {
 	goesFirst := func(p record.Peer) bool {
-		return p.Alive && p.HasToken && p.Reports && (p.Role == record.Agent || p.ID < id)
+		return p.Alive && p.HasToken && (p.Role == record.Agent || p.ID < id)
 	}
 	return c.HasToken && (c.Role == record.Agent || !slices.ContainsFunc(c.others, goesFirst))
 }

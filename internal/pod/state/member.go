@@ -57,7 +57,7 @@ func (m *Member) name() string {
 
 // Save publishes a record. It makes the file if that is not in place, as at first or after a build has wiped it.
 func (m *Member) Save(own record.Record) error {
-	content, err := json.Marshal(toStored(own))
+	content, err := json.Marshal(own)
 	if err != nil {
 		return err
 	}
@@ -162,7 +162,7 @@ func (m *Member) Others() ([]record.Peer, error) {
 // Leave saves the last record and releases the lock.
 // Unless there was a failure, the last launcher to leave tidies up, since the volume may outlive the pod.
 func (m *Member) Leave(last record.Record) {
-	content, err := json.Marshal(toStored(last))
+	content, err := json.Marshal(last)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.left = true

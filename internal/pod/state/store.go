@@ -185,10 +185,10 @@ func ownerIsDead(file *os.File, noWait int) bool {
 func readRecord(p *record.Peer, file *os.File) {
 	// A living launcher's write may be half done, so it gets a second try.
 	for range 2 {
-		var content stored
+		var content record.Record
 		err := json.NewDecoder(io.NewSectionReader(file, 0, recordLimit)).Decode(&content)
-		if err == nil && content.valid() {
-			p.Record = content.load()
+		if err == nil && valid(content) {
+			p.Record = content
 			p.Readable = true
 			return
 		}
