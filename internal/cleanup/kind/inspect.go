@@ -10,10 +10,8 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/network"
 )
 
-// InspectOwnDaemon describes a daemon that this process has started.
+// InspectOwnDaemon describes a daemon that this process has started. It has no time limit, since nothing waits for it.
 func InspectOwnDaemon(ctx context.Context, env config.Env) event.DaemonInspected {
-	ctx, cancel := context.WithTimeout(ctx, listTimeout)
-	defer cancel()
 	for _, at := range ownEndpoints(ctx, env) {
 		if daemon := at.inspect(ctx); daemon.Known {
 			return daemon
@@ -42,22 +40,18 @@ func (e endpoint) inspect(ctx context.Context) event.DaemonInspected {
 	if err != nil {
 		return event.DaemonInspected{}
 	}
-	mtu, err := engine.mtu(ctx)
-	return event.DaemonInspected{Known: err == nil, MakesCgroups: daemon.CgroupDriver == "cgroupfs", MTU: mtu}
+	return event.DaemonInspected{Known: true, MakesCgroups: daemon.CgroupDriver == "cgroupfs", MTU: engine.mtu(ctx)}
 }
 
 // mtu asks the daemon, because a bridge without containers may show 1500 whatever --mtu says.
-func (e *engine) mtu(ctx context.Context) (event.MTU, error) {
+func (e *engine) mtu(ctx context.Context) event.MTU {
 	bridge, err := get[bridgeNetwork](ctx, e, "/networks/bridge")
-	if ctx.Err() != nil {
-		return event.MTU{}, ctx.Err()
-	}
 	// A daemon may have no bridge. That of a rootless or a remote one is not in the pod's network.
 	if err != nil || !hasInterface(bridge.Options["com.docker.network.bridge.name"]) {
-		return event.MTU{}, nil //nolint:nilerr // there is nothing to compare
+		return event.MTU{}
 	}
 	size, _ := strconv.Atoi(bridge.Options["com.docker.network.driver.mtu"]) // 0 is not known
-	return event.MTU{Bridge: size, Pod: network.DefaultRouteMTU()}, nil
+	return event.MTU{Bridge: size, Pod: network.DefaultRouteMTU()}
 }
 
 func hasInterface(name string) bool {
