@@ -118,6 +118,12 @@ public class Controller {
       case "sh" -> {
         return channel().call(new Shell(settings.get("cmd")));
       }
+      case "plugin" -> {
+        // The agent must load the class Plugin from the jar that "cmd" names, as it does a plugin's.
+        java.net.URL[] jar = {new java.io.File(settings.get("cmd")).toURI().toURL()};
+        Class<?> type = new java.net.URLClassLoader(jar, getClass().getClassLoader()).loadClass("Plugin");
+        return channel().call((Callable<?, ? extends Exception>) type.getConstructor().newInstance()).toString();
+      }
       case "transfer" -> {
         for (int i = 0; i < 60; i++) channel().call(new Mebibyte());
       }
