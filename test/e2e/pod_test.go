@@ -41,6 +41,9 @@ func kubectlCommand(args ...string) *exec.Cmd {
 
 func kubectl(input string, args ...string) (string, error) {
 	cmd := kubectlCommand(args...)
+	if strings.HasPrefix(input, "{") && !json.Valid([]byte(input)) {
+		input = "---\n" + input // kubectl 1.30 takes YAML that starts with a brace for JSON
+	}
 	cmd.Stdin = strings.NewReader(input)
 	return rig.Output(cmd)
 }
