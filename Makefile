@@ -15,7 +15,7 @@ BUILDFLAGS = -trimpath -buildvcs=false -ldflags '-s -w -X main.version=$(VERSION
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # The tests build the binary themselves, which Go's test cache cannot see.
 TEST = go test -count=1 -timeout=60m $(TESTFLAGS)
-TAGS = conformance,compat,e2e,cgroup2
+TAGS = conformance,compat,e2e,jenkins,cgroup2
 LINT = GOLANGCI_LINT_CACHE=$(CURDIR)/.tools/lint-cache golangci-lint run
 # Helm takes only a semantic version, so any other becomes a pre-release.
 CHART_VERSION = $(or $(shell echo '$(VERSION)' | sed -En 's/^v?([0-9]+\.[0-9]+\.[0-9]+(-.+)?)$$/\1/p'),0.0.0-g$(VERSION))
@@ -23,10 +23,12 @@ CHART_VERSION = $(or $(shell echo '$(VERSION)' | sed -En 's/^v?([0-9]+\.[0-9]+\.
 override AGENT_JAR := $(abspath $(AGENT_JAR))
 override BINARY := $(abspath $(BINARY))
 override NODE_IMAGE := $(abspath $(NODE_IMAGE))
-export AGENT_JAR BINARY NODE_IMAGE
+override JENKINS_WAR := $(abspath $(JENKINS_WAR))
+override JENKINS_PLUGINS := $(abspath $(JENKINS_PLUGINS))
+export AGENT_JAR BINARY NODE_IMAGE JENKINS_WAR JENKINS_PLUGINS
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: help build webhook demo unit policy test lint vulncheck fuzz faults conformance compat e2e e2e-image cgroup2
+.PHONY: help build webhook demo unit policy test lint vulncheck fuzz faults conformance compat e2e e2e-image jenkins cgroup2
 .PHONY: bench bench-kind bench-pod bench-webhook images dist chart release publish clean
 
 help: ## list these targets
@@ -91,10 +93,19 @@ e2e-image: ## write bin/e2e-image.tar, for the cluster in E2E_KUBECONFIG
 	mkdir -p bin
 	E2E_ARCHIVE=$(CURDIR)/bin/e2e-image.tar $(TEST) -tags e2e ./test/e2e
 
+jenkins: ## real builds on the Jenkins in JENKINS_WAR and JENKINS_PLUGINS; LIMITS=default does not shorten the limits
+ifeq ($(and $(JENKINS_WAR),$(JENKINS_PLUGINS)),)
+	@echo 'jenkins: skipped, because it needs JENKINS_WAR, a jenkins.war, and JENKINS_PLUGINS, a folder of plugins'
+else
+	mkdir -p bin/jenkins
+	go test -count=1 -timeout=4h -v -parallel 8 -artifacts -outputdir $(CURDIR)/bin/jenkins \
+		$(if $(filter default,$(LIMITS)),,-short) $(TESTFLAGS) -tags jenkins ./test/jenkins
+endif
+
 .tools/vmlinuz:
 	test/cgroup2/kernel.sh $@
 
-cgroup2: $(GUEST_KERNEL) ## cgroup nesting on cgroup v2, in a qemu guest
+cgroup2: $(GUEST_KERNEL) ## nesting, dead daemons' cgroups and the report on cgroup v2, in a qemu guest
 	GUEST_KERNEL=$(abspath $(GUEST_KERNEL)) $(TEST) -v -tags cgroup2 ./test/cgroup2
 
 bench: ## each figure beside its baseline; more of them with AGENT_JAR

@@ -73,6 +73,19 @@ func TestOnlyRealSettingsAreNamed(t *testing.T) {
 	}
 }
 
+// A block that follows "<!-- file: PATH -->" shows that file, which other tests run.
+func TestShownFiles(t *testing.T) {
+	t.Parallel()
+	marked := regexp.MustCompile("(?s)<!-- file: (\\S+) -->\n```\\w*\n(.*?)```")
+	for _, path := range glob("*.md", "docs/*/*.md") {
+		for _, block := range marked.FindAllStringSubmatch(read(t, path), -1) {
+			if file := read(t, rig.Root(block[1])); block[2] != file {
+				t.Errorf("%s must show %s as it is:\n%s", path, block[1], file)
+			}
+		}
+	}
+}
+
 func TestLinks(t *testing.T) {
 	t.Parallel()
 	for _, path := range glob("*.md", "docs/*.md", "docs/*/*.md") {

@@ -1,0 +1,2 @@
+#!/bin/sh
+echo "goodbye, because of $CLEANUP_REASON"

@@ -1,0 +1,7 @@
+// Removes a case's cloud, and ends its builds if it has failed halfway.
+import org.jenkinsci.plugins.workflow.job.WorkflowJob
+
+def jenkins = Jenkins.get()
+jenkins.getItems(WorkflowJob).findAll { it.name.startsWith("$name-") && it.building }.each { it.lastBuild.doKill() }
+jenkins.queue.items.findAll { it.task.url.startsWith("job/$name-") }.each { jenkins.queue.cancel(it) }
+jenkins.clouds.remove(jenkins.getCloud(name))
