@@ -163,8 +163,17 @@ type Child struct {
 }
 
 // Start runs a program. Like a shell, it gives a script with no "#!" to /bin/sh.
+// If the program is on a volume that hangs, so does Start.
 func (in *Init) Start(command Command) (*Child, error) {
-	attr := &syscall.ProcAttr{Env: command.Env, Sys: &syscall.SysProcAttr{Setpgid: command.Group && !command.Session, Setsid: command.Session}}
+	readHead(command.Path)
+	return in.fork(command)
+}
+
+func (in *Init) fork(command Command) (*Child, error) {
+	attr := &syscall.ProcAttr{
+		Env: command.Env,
+		Sys: &syscall.SysProcAttr{Setpgid: command.Group && !command.Session, Setsid: command.Session},
+	}
 	for _, file := range command.Files {
 		attr.Files = append(attr.Files, file.Fd())
 	}

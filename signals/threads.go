@@ -1,14 +1,8 @@
 package signals
 
 import (
-	"context"
-	"errors"
 	"runtime"
 	"sync"
-	"syscall"
-	"time"
-
-	"github.com/jnlp-launcher/jnlp-launcher/internal/retry"
 )
 
 const (
@@ -41,18 +35,3 @@ func reserveThreads(role Role) {
 	released.Wait()
 }
 
-// OutOfResources reports whether a child could not be started for lack of PIDs or memory, which may pass.
-func OutOfResources(err error) bool {
-	return errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.ENOMEM)
-}
-
-// StartContext is Start, but tries again while resources are lacking, until ctx ends.
-func (in *Init) StartContext(ctx context.Context, command Command) (child *Child, err error) {
-	_ = retry.Until(ctx, retry.Backoff(10*time.Millisecond, 250*time.Millisecond), func() error {
-		if child, err = in.Start(command); OutOfResources(err) {
-			return err
-		}
-		return nil
-	})
-	return child, err
-}

@@ -17,8 +17,8 @@ import (
 )
 
 func main() {
-	// A launcher mostly waits. Each further processor would cost memory, and wake another thread at each event.
-	runtime.GOMAXPROCS(1)
+	// Go would make a thread for each of the node's processors, and those count against the pod's limit on PIDs.
+	runtime.GOMAXPROCS(2)
 	launcher.Version, _ = buildVersion()
 	title := takeCommandLine()
 	if shim, found := shims()[filepath.Base(os.Args[0])]; found {

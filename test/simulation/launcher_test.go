@@ -247,7 +247,12 @@ func (l *launcher) removeClusters(e effect.RemoveClusters) {
 	// A launcher cannot know of an agent that has appeared since its last reading.
 	needed := l.workingAgentSince(l.lastCertainTime()) && !l.signalled && !e.OwnDaemonOnly
 	l.violate(!l.entrypoint || needed, "clusters were removed next to a working agent")
-	l.violate(l.status == record.Gone && l.grace <= policy.LeastGrace && l.since(e.Deadline) < l.endedAt+shutdownTimeout/5*4,
+	// No kubelet gives a forced deletion more than the pod's own grace period.
+	longest := shutdownTimeout
+	if own := l.config.GracePeriod; own != nil {
+		longest = min(longest, *own-3*time.Second)
+	}
+	l.violate(l.status == record.Gone && l.grace <= policy.LeastGrace && l.since(e.Deadline) < l.endedAt+longest/5*4,
 		"a removal is abandoned early in a forced deletion")
 	took := min(l.upTo(2*time.Second), max(l.since(e.Deadline)-l.now, 0))
 	if !l.hasLeastGrace() {

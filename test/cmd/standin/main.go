@@ -17,6 +17,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/jnlp-launcher/jnlp-launcher/test/rig/container"
 	"github.com/jnlp-launcher/jnlp-launcher/test/standin"
 )
@@ -53,6 +55,8 @@ func main() {
 		err = controller()
 	case "terminal":
 		err = standin.OnTerminal(args)
+	case "lease":
+		err = lease(args[0])
 	case "now":
 		fmt.Println("running at", time.Now().UnixNano())
 	case "listen":
@@ -128,6 +132,22 @@ func hold(sizes []string) error {
 		<-grow
 	}
 	runtime.KeepAlive(held)
+	return nil
+}
+
+// lease makes each opening of a file wait, as a volume that hangs does. The kernel allows that for 45 s.
+func lease(path string) error {
+	signal.Ignore(syscall.SIGIO)
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if _, err := unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_WRLCK); err != nil {
+		return err
+	}
+	fmt.Println("leased")
+	time.Sleep(time.Hour)
 	return nil
 }
 
