@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -58,7 +59,8 @@ func (p prober) root(ctx context.Context, root spec.URL) Report {
 		portDNS.Detail = report[0].Detail + ", " + portDNS.Detail
 	}
 	portDNS.Took += report[0].Took
-	report[0], report[2] = portDNS, port
+	report[0] = portDNS
+	report[2] = port
 	return report
 }
 
@@ -104,7 +106,8 @@ func (p prober) discovery(root spec.URL) request {
 
 // page resolves a URL's host and asks for its first page.
 func (p prober) page(ctx context.Context, r request) (dns, page Check, header http.Header) {
-	if r.hop, dns = resolve(ctx, r.target); dns.Outcome != Passed {
+	r.hop, dns = resolve(ctx, r.target)
+	if dns.Outcome != Passed {
 		return dns, Check{Name: checkDiscovery, Outcome: Skipped, Detail: "its host is not known"}, nil
 	}
 	began := time.Now()
@@ -119,7 +122,12 @@ func (p prober) page(ctx context.Context, r request) (dns, page Check, header ht
 		c, outcome := p.failure(ctx, r.target, err)
 		return dns, Check{Name: checkDiscovery, Outcome: outcome, Cause: c, Took: time.Since(began)}, nil
 	case err != nil: // Java may fare better where the redirect led
-		return dns, Check{Name: checkDiscovery, Outcome: Inconclusive, Cause: explain.Status(r.target, answer.Answer), Took: time.Since(began)}, nil
+		return dns, Check{
+			Name:    checkDiscovery,
+			Outcome: Inconclusive,
+			Cause:   explain.Status(r.target, answer.Answer),
+			Took:    time.Since(began),
+		}, nil
 	case answer.Code == http.StatusBadRequest && plainToTLS(r.target.URL, answer.body):
 		c = explain.WrongScheme(r.target)
 	case answer.Code == http.StatusNotFound && answer.http10 && p.isAgentPort(ctx, r):
@@ -132,7 +140,7 @@ func (p prober) page(ctx context.Context, r request) (dns, page Check, header ht
 	return dns, result(checkDiscovery, began, r.target.URL.String()+r.page+" answers 200", c), answer.header
 }
 
-// speaksTLS tries a handshake with a port that has accepted a plain request and then dropped it, as many TLS servers do.
+// speaksTLS tries a handshake with a port that has dropped a plain request, as many TLS servers do.
 func (p prober) speaksTLS(ctx context.Context, r request, dropped error) bool {
 	failed, isNetwork := errors.AsType[*net.OpError](dropped)
 	if r.target.URL.Scheme != "http" || !r.target.Proxy.Direct() || isNetwork && failed.Op == "dial" {
@@ -151,20 +159,23 @@ func (p prober) speaksTLS(ctx context.Context, r request, dropped error) bool {
 
 // isAgentPort asks for the one page that the agent port has.
 func (p prober) isAgentPort(ctx context.Context, r request) bool {
-	r.page, r.route = "/", nil
+	r.page = "/"
+	r.route = nil
 	answer, _ := p.get(ctx, r) // a failure leaves no body
 	return strings.Contains(answer.body, "Jenkins-Agent-Protocols:")
 }
 
 // plainToTLS recognises the complaint of nginx, Apache or Go about plain HTTP on a TLS port.
 func plainToTLS(root *url.URL, body string) bool {
-	return root.Scheme == "http" &&
-		(strings.Contains(body, "to HTTPS port") || strings.Contains(body, "to an HTTPS server") || strings.Contains(body, "SSL-enabled server port"))
+	complaints := []string{"to HTTPS port", "to an HTTPS server", "SSL-enabled server port"}
+	isInBody := func(complaint string) bool { return strings.Contains(body, complaint) }
+	return root.Scheme == "http" && slices.ContainsFunc(complaints, isInBody)
 }
 
 // checkHeaders follows the agent's checks of discovery, in its order.
 func (p prober) checkHeaders(t explain.Target, answer response) cause.Cause {
-	minimum, protocols := answer.header.Get("X-Remoting-Minimum-Version"), answer.header.Get("X-Jenkins-Agent-Protocols")
+	minimum := answer.header.Get("X-Remoting-Minimum-Version")
+	protocols := answer.header.Get("X-Jenkins-Agent-Protocols")
 	identity, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(answer.header.Get("X-Instance-Identity"), "="))
 	const override = "-Dorg.jenkinsci.remoting.engine.JnlpAgentEndpointResolver.protocolNamesToTry"
 	switch {

@@ -34,19 +34,22 @@ func (r Report) NeedsJar() bool {
 
 // DownloadJar gets and checks the controller's agent.jar, by Java's route. It writes nothing.
 func DownloadJar(ctx context.Context, agent *spec.Agent) (jar []byte, check Check) {
-	p, began := prober{agent: agent, routes: route.New(agent)}, time.Now()
+	p := prober{agent: agent, routes: route.New(agent)}
+	began := time.Now()
 	why := p.routes.Unknown
 	if len(agent.Roots()) == 0 {
 		why = "the agent has no URL"
 	}
 	if why != "" {
 		return nil, result(checkJarName, began, "", cause.Invalid(cause.Problem{
-			What: fmt.Sprintf("%s is missing or too old, and LAUNCHER_FETCH_JAR cannot take Java's route: %s", agent.Java.Jar.Value, why),
-			Fix:  "use an image with a recent agent.jar",
+			What: fmt.Sprintf("%s is missing or too old, and LAUNCHER_FETCH_JAR cannot take Java's route: %s",
+				agent.Java.Jar.Value, why),
+			Fix: "use an image with a recent agent.jar",
 		}))
 	}
 	for _, root := range agent.Roots() {
-		if jar, check = p.downloadJar(ctx, root); check.Outcome == Passed {
+		jar, check = p.downloadJar(ctx, root)
+		if check.Outcome == Passed {
 			break
 		}
 	}
@@ -54,13 +57,15 @@ func DownloadJar(ctx context.Context, agent *spec.Agent) (jar []byte, check Chec
 }
 
 func (p prober) downloadJar(ctx context.Context, root spec.URL) ([]byte, Check) {
-	began, r := time.Now(), p.discovery(root)
+	began := time.Now()
+	r := p.discovery(root)
 	if p.agent.Mode == spec.WebSocket {
 		r = p.login(root)
 	}
 	failed := func(c cause.Cause) Check { return result(checkJarName, began, "", c) }
 	var dns Check
-	if r.hop, dns = resolve(ctx, r.target); dns.Outcome != Passed {
+	r.hop, dns = resolve(ctx, r.target)
+	if dns.Outcome != Passed {
 		return nil, failed(dns.Cause)
 	}
 	ctx, cancel := context.WithTimeout(ctx, jarTimeout)

@@ -138,7 +138,8 @@ func Network(ctx context.Context, agent *spec.Agent) Report {
 	var probes sync.WaitGroup
 	for i, root := range agent.URLs {
 		probes.Go(func() {
-			if reports[i] = p.root(ctx, root); !reports[i].Failure().Failed() {
+			reports[i] = p.root(ctx, root)
+			if !reports[i].Failure().Failed() {
 				cancel()
 			}
 		})

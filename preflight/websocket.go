@@ -32,7 +32,8 @@ func (p prober) askWebSocket(ctx context.Context, secretWorked bool) (c cause.Ca
 		r.proxyCredentials = p.agent.ProxyCredentials
 	}
 	var dns Check
-	if r.hop, dns = resolve(ctx, r.target); dns.Outcome != Passed {
+	r.hop, dns = resolve(ctx, r.target)
+	if dns.Outcome != Passed {
 		c = dns.Cause
 	} else {
 		ctx, cancel := context.WithTimeout(ctx, probeTimeout)

@@ -66,7 +66,8 @@ func receive(signals []syscall.Signal, handle func(syscall.Signal, sender)) {
 	var goAction sigaction
 	changeAction(unix.SIGURG, nil, &goAction) // the runtime always handles this one
 	goHandler = goAction.handler
-	report, filter := goAction, goAction
+	report := goAction
+	filter := goAction
 	report.handler, filter.handler = handlers()
 	for _, sig := range faults {
 		changeAction(sig, &filter, nil)

@@ -34,4 +34,3 @@ func reserveThreads(role Role) {
 	// Other work would need further threads while these are locked.
 	released.Wait()
 }
-

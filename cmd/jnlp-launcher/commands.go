@@ -58,7 +58,7 @@ func runSidecar(args []string, env config.Env) int {
 func runCheck(args []string, env config.Env) int {
 	options := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "--json" || arg == "-json" })
 	onlySettings := slices.Equal(options, []string{"--settings"})
-	if !onlySettings && slices.ContainsFunc(options, func(arg string) bool { return strings.HasPrefix(arg, "--") && !strings.HasPrefix(arg, "-----") }) {
+	if !onlySettings && slices.ContainsFunc(options, isLongOption) {
 		return misuse("check takes --json, and --settings or the agent's options, and nothing else that starts with --")
 	}
 	in := signals.New()
@@ -78,6 +78,11 @@ func runCheck(args []string, env config.Env) int {
 		fmt.Print(result.Table(noTerminal == nil && env["NO_COLOR"] == "" && env["TERM"] != "dumb"))
 	}
 	return result.ExitCode
+}
+
+// isLongOption is false for the agent's options, and for a certificate in PEM.
+func isLongOption(arg string) bool {
+	return strings.HasPrefix(arg, "--") && !strings.HasPrefix(arg, "-----")
 }
 
 func runStatus(_ []string, env config.Env) int {

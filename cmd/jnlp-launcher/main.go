@@ -33,7 +33,8 @@ func run(args []string, title commandLine) int {
 		title.showAgent()
 		return launcher.Agent(nil, agentEnviron())
 	}
-	name, rest := args[0], args[1:]
+	name := args[0]
+	rest := args[1:]
 	if command, ok := commands()[name]; ok {
 		switch {
 		case len(rest) > 0 && slices.Contains([]string{"--help", "-h"}, rest[0]):
@@ -51,11 +52,16 @@ func run(args []string, title commandLine) int {
 	if query, ok := spec.AgentQuery(args); ok {
 		return askAgent(query, env)
 	}
-	if len(args) == 1 && text.Trim(name) != "" && !strings.ContainsAny(text.Trim(name)[:1], "-@") && !spec.IsPlaceholder(text.Trim(name)) {
+	if len(args) == 1 && isProgram(text.Trim(name)) {
 		return execute([]string{name}, os.Environ())
 	}
 	title.showAgent()
 	return launcher.Agent(args, agentEnviron())
+}
+
+// isProgram reports whether a lone argument is run in the launcher's place, as the stock script does.
+func isProgram(arg string) bool {
+	return arg != "" && !strings.ContainsAny(arg[:1], "-@") && !spec.IsPlaceholder(arg)
 }
 
 // misuse is for a command line that is wrong. It runs no shutdown: a typing

@@ -149,9 +149,14 @@ func Invalid(problems ...Problem) Cause {
 	}
 	var whats, fixes []string
 	for _, p := range problems {
-		whats, fixes = append(whats, p.What), append(fixes, p.Fix)
+		whats = append(whats, p.What)
+		fixes = append(fixes, p.Fix)
 	}
-	return Cause{Reason: InvalidConfig, Message: strings.Join(whats, "; "), Hint: NameCloudFields(strings.Join(fixes, "; "))}
+	return Cause{
+		Reason:  InvalidConfig,
+		Message: strings.Join(whats, "; "),
+		Hint:    NameCloudFields(strings.Join(fixes, "; ")),
+	}
 }
 
 // TerminationMessage is String, with the message cut so that the hint survives.

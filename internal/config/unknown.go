@@ -32,10 +32,12 @@ func isServiceLink(name string) bool {
 }
 
 func nearest(name string, known []string) string {
-	best, least := "", (len(name)-len(prefix))/3+2
+	best := ""
+	least := (len(name)-len(prefix))/3 + 2
 	for _, candidate := range known {
 		if d := distance(name, candidate); d < least {
-			best, least = candidate, d
+			best = candidate
+			least = d
 		}
 	}
 	return best

@@ -31,7 +31,8 @@ func ParseDuration(s string) (time.Duration, error) {
 		if err != nil || strings.Trim(days, "0123456789.") != "" || hours > maxDuration/24 {
 			return 0, wanted
 		}
-		total, s = 24*hours, rest
+		total = 24 * hours
+		s = rest
 	}
 	if s != "" {
 		d, err := time.ParseDuration(s)
@@ -57,10 +58,13 @@ func ParseSleep(words []string) (total time.Duration, ok bool) {
 
 // parseSleep takes a floating-point number with one optional unit, or any duration that a setting may have.
 func parseSleep(word string) (time.Duration, bool) {
-	number, unit := word, time.Second
-	for suffix, size := range map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour} {
+	number := word
+	unit := time.Second
+	units := map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour}
+	for suffix, size := range units {
 		if before, found := strings.CutSuffix(word, suffix); found {
-			number, unit = before, size
+			number = before
+			unit = size
 		}
 	}
 	count, err := strconv.ParseFloat(number, 64)
@@ -183,8 +187,8 @@ type LogLevel zerolog.Level
 func (l *LogLevel) UnmarshalText(value []byte) error {
 	name := "warn"
 	if !strings.EqualFold(string(value), "warning") {
-		err := setting.Choose(&name, value, "disabled", "info", "trace", "debug", "warn", "error", "fatal", "panic", "disabled")
-		if err != nil {
+		levels := []string{"info", "trace", "debug", "warn", "error", "fatal", "panic", "disabled"}
+		if err := setting.Choose(&name, value, "disabled", levels...); err != nil {
 			return err
 		}
 	}

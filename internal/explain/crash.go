@@ -13,13 +13,16 @@ import (
 // Crash is for a JVM that exited with no reason in its log. memory counts the
 // OOM kills since it started.
 func Crash(code int, killedBy syscall.Signal, memory cgroup.Memory) cause.Cause {
-	message, hint := fmt.Sprintf("the JVM exited with status %d", code), "its last lines are above; LAUNCHER_MAX_RESTARTS lets the launcher start it again"
+	message := fmt.Sprintf("the JVM exited with status %d", code)
+	hint := "its last lines are above; LAUNCHER_MAX_RESTARTS lets the launcher start it again"
 	limit := cause.MemoryHint(memory.Limit)
 	switch {
 	case killedBy == syscall.SIGKILL && memory.OOMKills > 0:
-		message, hint = "the JVM was killed for lack of memory (OOM)", limit
+		message = "the JVM was killed for lack of memory (OOM)"
+		hint = limit
 	case killedBy == syscall.SIGKILL && memory.Limit > 0:
-		message, hint = "the JVM was killed by SIGKILL", "if no build step did that, memory ran out: "+limit
+		message = "the JVM was killed by SIGKILL"
+		hint = "if no build step did that, memory ran out: " + limit
 	case killedBy != 0:
 		message = "the JVM was killed by " + unix.SignalName(killedBy)
 	}

@@ -55,7 +55,8 @@ func PortTarget(agent *spec.Agent, root *url.URL, host, port string) Target {
 	case agent.Mode == spec.Direct:
 		t.Kind = Direct
 	case t.Source == "":
-		t.Kind, t.Source = Advertised, "the agent port that Jenkins advertises"
+		t.Kind = Advertised
+		t.Source = "the agent port that Jenkins advertises"
 	}
 	t.Proxy = route.New(agent).Port(t.Host)
 	return t
@@ -94,7 +95,8 @@ func (t Target) fix() string {
 	case Advertised:
 		return `set JENKINS_TUNNEL ("Jenkins tunnel" in the cloud's settings) to the Service that exposes the agent port`
 	case Direct:
-		return fmt.Sprintf(`correct %s: the plugin derives it from the URL's host, so if that does not serve the agent port, turn off "Direct Connection" in the cloud's settings`, t.Source)
+		return fmt.Sprintf(`correct %s: the plugin derives it from the URL's host, `+
+			`so if that does not serve the agent port, turn off "Direct Connection" in the cloud's settings`, t.Source)
 	default:
 		return fmt.Sprintf(`correct %s ("Jenkins URL" in the cloud's settings)`, t.Source)
 	}
@@ -105,7 +107,8 @@ func (t Target) bypass() string {
 	if t.Proxy.Direct() {
 		return ""
 	}
-	return fmt.Sprintf("; to go around the proxy %s (%s), add %q to %s", t.Proxy, t.Proxy.Source, t.Host, t.Proxy.Exemption)
+	return fmt.Sprintf("; to go around the proxy %s (%s), add %q to %s",
+		t.Proxy, t.Proxy.Source, t.Host, t.Proxy.Exemption)
 }
 
 func because(reason cause.Reason, message, hint string) cause.Cause {

@@ -15,11 +15,13 @@ import (
 // Fault is for a failure as the agent logged it.
 func Fault(agent *spec.Agent, f agentlog.Fault) cause.Cause {
 	// Redact before cutting, or half a secret would get through.
-	f.Quote, f.RootCause = agent.Secrets.String(f.Quote), agent.Secrets.String(f.RootCause)
+	f.Quote = agent.Secrets.String(f.Quote)
+	f.RootCause = agent.Secrets.String(f.RootCause)
 	if c := localFault(agent, f); c.Failed() {
 		return c
 	}
-	t, words := faultTarget(agent, f), text.Excerpt(f.Quote)
+	t := faultTarget(agent, f)
+	words := text.Excerpt(f.Quote)
 	page := DiscoveryPage
 	switch {
 	case agent.Mode == spec.WebSocket:
@@ -35,7 +37,8 @@ func Fault(agent *spec.Agent, f agentlog.Fault) cause.Cause {
 	case agentlog.Busy:
 		return AlreadyConnected(agent)
 	case agentlog.Rejected:
-		return because(cause.UnexpectedResponse, "Jenkins turns the agent down: "+words, "see the controller's log, and check "+agent.Name.Source)
+		return because(cause.UnexpectedResponse, "Jenkins turns the agent down: "+words,
+			"see the controller's log, and check "+agent.Name.Source)
 	case agentlog.TooOld:
 		return TooOld(agent, f.MinVersion)
 	case agentlog.WrongIdentity:
@@ -43,7 +46,8 @@ func Fault(agent *spec.Agent, f agentlog.Fault) cause.Cause {
 		if t.Kind == Direct {
 			fix = "correct JENKINS_INSTANCE_IDENTITY or " + t.Source
 		}
-		return because(cause.UntrustedCertificate, fmt.Sprintf("%s is not the controller that the agent expects: its identity differs", t), fix)
+		return because(cause.UntrustedCertificate,
+			fmt.Sprintf("%s is not the controller that the agent expects: its identity differs", t), fix)
 	case agentlog.ProtocolDisabled:
 		return ProtocolDisabled("")
 	case agentlog.WrongProtocol:

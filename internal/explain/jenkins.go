@@ -34,7 +34,8 @@ func (a Answer) describe(t Target) string {
 	s := fmt.Sprintf("%s%s (%s)", t.URL, a.Page, t.Source)
 	if a.Location != nil {
 		shown := *a.Location
-		shown.User, shown.RawQuery = nil, "" // it holds nonces, which would make each attempt a new cause
+		shown.User = nil
+		shown.RawQuery = "" // it holds nonces, which would make each attempt a new cause
 		s += " redirects to " + text.Excerpt(shown.String())
 		if a.Code/100 == 3 {
 			return s
@@ -45,7 +46,8 @@ func (a Answer) describe(t Target) string {
 }
 
 func (a Answer) exempt(t Target) string {
-	return fmt.Sprintf("exempt /%s from single sign-on and access rules in front of Jenkins, or set %s to the controller's own Service", a.Page, t.Source)
+	return fmt.Sprintf("exempt /%s from single sign-on and access rules in front of Jenkins, "+
+		"or set %s to the controller's own Service", a.Page, t.Source)
 }
 
 // Status is for a page that does not answer 200.
@@ -59,7 +61,8 @@ func Status(t Target, a Answer) cause.Cause {
 		hint := "what is in front of Jenkins is overloaded, or limits the rate of requests" + t.bypass()
 		return mayPass(because(cause.UnexpectedResponse, message, hint), false)
 	case a.Code == http.StatusProxyAuthRequired:
-		return because(cause.UnexpectedResponse, message, "give the proxy's USER:PASSWORD as -proxyCredentials in REMOTING_OPTS"+t.bypass())
+		return because(cause.UnexpectedResponse, message,
+			"give the proxy's USER:PASSWORD as -proxyCredentials in REMOTING_OPTS"+t.bypass())
 	case a.Location != nil && a.Location.Scheme != t.URL.Scheme && strings.HasSuffix(a.Location.Path, a.Page):
 		root := url.URL{Scheme: a.Location.Scheme, Host: a.Location.Host, Path: strings.TrimSuffix(a.Location.Path, a.Page)}
 		return because(cause.UnexpectedResponse, message,
@@ -70,18 +73,21 @@ func Status(t Target, a Answer) cause.Cause {
 		case JNLPPage:
 			hint = "Jenkins has no such node, or " + hint
 		case DiscoveryPage:
-			hint = `turn on "TCP port for inbound agents" in Manage Jenkins > Security; ` + hint + "; or use WebSocket (JENKINS_WEB_SOCKET=true)"
+			hint = `turn on "TCP port for inbound agents" in Manage Jenkins > Security; ` + hint +
+				"; or use WebSocket (JENKINS_WEB_SOCKET=true)"
 		}
 		return because(cause.ListenerNotFound, message, hint+t.bypass())
 	case a.Code == http.StatusUnauthorized && a.Page == DiscoveryPage:
-		return because(cause.UnexpectedResponse, message, a.exempt(t)+", or give -credentials USER:PASSWORD in REMOTING_OPTS"+t.bypass())
+		return because(cause.UnexpectedResponse, message,
+			a.exempt(t)+", or give -credentials USER:PASSWORD in REMOTING_OPTS"+t.bypass())
 	}
 	return because(cause.UnexpectedResponse, message, a.exempt(t)+t.bypass())
 }
 
 // MissingHeader is for a discovery page that answers 200 and is of no use.
 func MissingHeader(t Target, a Answer, header string) cause.Cause {
-	hint := fmt.Sprintf("a proxy in front of Jenkins must pass that header on; if this is a login page or not Jenkins at all, %s", t.fix())
+	hint := fmt.Sprintf("a proxy in front of Jenkins must pass that header on; "+
+		"if this is a login page or not Jenkins at all, %s", t.fix())
 	if a.Location != nil {
 		hint = a.exempt(t)
 	}
@@ -95,14 +101,16 @@ func ProtocolDisabled(offered string) cause.Cause {
 		message += fmt.Sprintf(", only %q", text.Excerpt(offered))
 	}
 	return because(cause.UnexpectedResponse, message,
-		`turn on "Inbound TCP Agent Protocol/4" in Manage Jenkins > Security, check JENKINS_PROTOCOLS, or set JENKINS_WEB_SOCKET=true`)
+		`turn on "Inbound TCP Agent Protocol/4" in Manage Jenkins > Security, check JENKINS_PROTOCOLS, `+
+			`or set JENKINS_WEB_SOCKET=true`)
 }
 
 // TooOld is for a jar that is older than the controller allows.
 func TooOld(agent *spec.Agent, needed string) cause.Cause {
 	have := cmp.Or(string(agent.Java.JarVersion()), "older")
 	c := because(cause.IncompatibleAgent,
-		fmt.Sprintf("the controller needs remoting %s or newer, and %s is %s", text.Excerpt(needed), agent.Java.Jar.Value, have),
+		fmt.Sprintf("the controller needs remoting %s or newer, and %s is %s",
+			text.Excerpt(needed), agent.Java.Jar.Value, have),
 		"use a newer agent image, or set LAUNCHER_FETCH_JAR=true to use the controller's own jar")
 	c.Remedy.FetchJar = true
 	return c
@@ -114,28 +122,34 @@ func NotAJar(t Target, a Answer, trouble string) cause.Cause {
 	if trouble != "" {
 		message += ", and that is no agent jar: " + text.Excerpt(trouble)
 	}
-	return because(cause.UnexpectedResponse, message, "LAUNCHER_FETCH_JAR takes the jar from that host only; "+a.exempt(t)+t.bypass())
+	return because(cause.UnexpectedResponse, message,
+		"LAUNCHER_FETCH_JAR takes the jar from that host only; "+a.exempt(t)+t.bypass())
 }
 
 // UnknownAgent is for a name that Jenkins does not know.
 func UnknownAgent(agent *spec.Agent) cause.Cause {
-	return because(cause.UnknownAgent, fmt.Sprintf("Jenkins has no inbound agent named %q (%s)", agent.Name.Value, agent.Name.Source),
-		fmt.Sprintf("the node was removed, or belongs to another controller; if this pod is new, check %s and JENKINS_URL", agent.Name.Source))
+	return because(cause.UnknownAgent,
+		fmt.Sprintf("Jenkins has no inbound agent named %q (%s)", agent.Name.Value, agent.Name.Source),
+		fmt.Sprintf("the node was removed, or belongs to another controller; "+
+			"if this pod is new, check %s and JENKINS_URL", agent.Name.Source))
 }
 
 // BadSecret is for a secret that Jenkins turns down.
 func BadSecret(agent *spec.Agent) cause.Cause {
-	hint := fmt.Sprintf("set %s to the secret on the node's page in Jenkins; it changes with the node's name and the controller's key", agent.Secret.Source)
+	hint := fmt.Sprintf("set %s to the secret on the node's page in Jenkins; "+
+		"it changes with the node's name and the controller's key", agent.Secret.Source)
 	if agent.Mode == spec.WebSocket {
 		hint += "; a proxy that forbids /wsagents/ gives the same 403"
 	}
-	return because(cause.BadSecret, fmt.Sprintf("Jenkins refuses the secret (%s) of the agent %q", agent.Secret.Source, agent.Name.Value), hint)
+	message := fmt.Sprintf("Jenkins refuses the secret (%s) of the agent %q", agent.Secret.Source, agent.Name.Value)
+	return because(cause.BadSecret, message, hint)
 }
 
 // AlreadyConnected is for a name that is in use.
 func AlreadyConnected(agent *spec.Agent) cause.Cause {
 	c := because(cause.AlreadyConnected, fmt.Sprintf("Jenkins still holds a connection of the agent %q", agent.Name.Value),
-		fmt.Sprintf("if another pod has the same %s, stop it; after a cut, Jenkins needs up to 9 minutes to drop the old connection, "+
+		fmt.Sprintf("if another pod has the same %s, stop it; "+
+			"after a cut, Jenkins needs up to 9 minutes to drop the old connection, "+
 			"so raise the idle timeout of the load balancer or ingress in between", agent.Name.Source))
 	return mayPass(c, false)
 }
@@ -147,10 +161,11 @@ var notFromJenkins = []int{
 
 // WebSocketAnswer is for what wsagents/ says to the agent's headers without an upgrade.
 func WebSocketAnswer(agent *spec.Agent, t Target, a Answer, body string, secretWorked bool) cause.Cause {
+	unknownName := strings.Contains(body, "no such agent") || strings.Contains(body, "is not an inbound agent")
 	switch {
 	case a.Code >= 400 && strings.Contains(body, "already connected"): // 500 before Jenkins 2.511
 		return AlreadyConnected(agent)
-	case a.Code == http.StatusBadRequest && (strings.Contains(body, "no such agent") || strings.Contains(body, "is not an inbound agent")):
+	case a.Code == http.StatusBadRequest && unknownName:
 		return UnknownAgent(agent)
 	case a.Code == http.StatusForbidden && !secretWorked:
 		return BadSecret(agent)
@@ -172,7 +187,8 @@ func WebSocketAnswer(agent *spec.Agent, t Target, a Answer, body string, secretW
 
 // WebSocketBlocked is for a handshake that fails for no better reason.
 func WebSocketBlocked(t Target, evidence string) cause.Cause {
-	return because(cause.WebSocketBlocked, fmt.Sprintf("the WebSocket handshake with %s%s fails: %s", t.URL, WebSocketPage, evidence),
+	return because(cause.WebSocketBlocked,
+		fmt.Sprintf("the WebSocket handshake with %s%s fails: %s", t.URL, WebSocketPage, evidence),
 		"the proxy or ingress in front of Jenkins must pass the Upgrade and Connection headers on over HTTP/1.1 "+
 			"(nginx: proxy_http_version 1.1 and proxy_set_header for both); or unset JENKINS_WEB_SOCKET"+t.bypass())
 }

@@ -12,9 +12,13 @@ import (
 // HostNotFound is for a name that does not resolve. trouble is empty if DNS
 // said that there is no such name.
 func HostNotFound(t Target, trouble string) cause.Cause {
-	host, source, hint := t.Host, t.Source, t.fix()
+	host := t.Host
+	source := t.Source
+	hint := t.fix()
 	if !t.Proxy.Direct() {
-		host, source, hint = t.Proxy.Host, t.Proxy.Source, "correct "+t.Proxy.Source+t.bypass()
+		host = t.Proxy.Host
+		source = t.Proxy.Source
+		hint = "correct " + t.Proxy.Source + t.bypass()
 	}
 	message := fmt.Sprintf("cannot resolve %q (%s)", text.Excerpt(host), source)
 	if trouble != "" {
@@ -63,7 +67,8 @@ func searchAdvice(host string, domains []string) string {
 
 // OnlyJavaCannotResolve rewords Java's HostNotFound for a name that the launcher could resolve.
 func OnlyJavaCannotResolve(c cause.Cause) cause.Cause {
-	c.Hint = "the launcher resolves this name, but Java does not; the resolver of musl (Alpine) stops at a search domain that answers badly, " +
+	c.Hint = "the launcher resolves this name, but Java does not; " +
+		"the resolver of musl (Alpine) stops at a search domain that answers badly, " +
 		"so use a glibc image, a full name, or ndots: 1 in the pod's dnsConfig" + searchAdvice("", searchDomains())
 	return c
 }
@@ -78,7 +83,8 @@ func Unreachable(t Target, trouble, ignored string) cause.Cause {
 	case t.loopback():
 		hint = fmt.Sprintf("%s is this pod itself, not the controller; %s", t.Host, t.fix())
 	case ignored != "" && t.URL != nil:
-		hint = fmt.Sprintf("Java ignores %s here; if the controller is behind a proxy, put -D%[2]s.proxyHost and -D%[2]s.proxyPort in JAVA_OPTS; otherwise %s",
+		hint = fmt.Sprintf("Java ignores %s here; if the controller is behind a proxy, "+
+			"put -D%[2]s.proxyHost and -D%[2]s.proxyPort in JAVA_OPTS; otherwise %s",
 			ignored, t.URL.Scheme, t.fix())
 	case t.controller():
 		hint = "check that the controller is up and that network policies allow this port, or " + t.fix()
@@ -105,14 +111,17 @@ func ProxyRefused(t Target, code int, answer string) cause.Cause {
 
 // WrongProtocol is for an agent port that answers like something else.
 func WrongProtocol(t Target, answer []byte) cause.Cause {
-	what, hint := fmt.Sprintf("%q", text.Excerpt(string(answer))), t.fix()
+	what := fmt.Sprintf("%q", text.Excerpt(string(answer)))
+	hint := t.fix()
 	switch s := string(answer); {
 	case strings.HasPrefix(s, "HTTP/") || strings.HasPrefix(s, "<"):
 		what = "HTTP"
-		hint = "this is a web port, or a mesh or ingress takes it for one; name the Service port tcp-agent (Istio), set JENKINS_WEB_SOCKET=true, or " + hint
+		hint = "this is a web port, or a mesh or ingress takes it for one; name the Service port tcp-agent (Istio), " +
+			"set JENKINS_WEB_SOCKET=true, or " + hint
 	case strings.HasPrefix(s, "\x15\x03") || strings.HasPrefix(s, "\x16\x03"):
 		what = "TLS"
-		hint = "the agent port must be passed through as plain TCP, since the agent brings its own TLS; set JENKINS_WEB_SOCKET=true, or " + hint
+		hint = "the agent port must be passed through as plain TCP, since the agent brings its own TLS; " +
+			"set JENKINS_WEB_SOCKET=true, or " + hint
 	case strings.HasPrefix(s, "SSH-"):
 		what = "SSH"
 	case len(s) >= 4 && s[0] == 0 && s[3] == 4: // a SETTINGS frame
@@ -128,7 +137,8 @@ func NoAnswer(t Target, closed bool) cause.Cause {
 		how = "closes it"
 	}
 	return mayPass(because(cause.Unreachable, fmt.Sprintf("%s accepts a connection and %s", t, how),
-		"a load balancer or mesh proxy with no controller behind it does that, and so does a web port; check what serves this port, or "+t.fix()),
+		"a load balancer or mesh proxy with no controller behind it does that, and so does a web port; "+
+			"check what serves this port, or "+t.fix()),
 		t.controller())
 }
 

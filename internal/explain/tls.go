@@ -13,7 +13,8 @@ import (
 
 // Untrusted is for a certificate whose signer is not trusted.
 func Untrusted(t Target, trouble string) cause.Cause {
-	return badCertificate(t, trouble, "mount the certificate of the CA that signed it, and name that file in LAUNCHER_CA_FILE")
+	return badCertificate(t, trouble,
+		"mount the certificate of the CA that signed it, and name that file in LAUNCHER_CA_FILE")
 }
 
 // WrongHostName is for a certificate that is for other hosts: names, if they are known.
@@ -27,7 +28,8 @@ func WrongHostName(t Target, trouble string, names []string) cause.Cause {
 
 // Expired is for a certificate that is not valid at this time.
 func Expired(t Target, trouble string) cause.Cause {
-	return badCertificate(t, trouble, "renew the controller's certificate or the one in LAUNCHER_CA_FILE, or correct the node's clock")
+	return badCertificate(t, trouble,
+		"renew the controller's certificate or the one in LAUNCHER_CA_FILE, or correct the node's clock")
 }
 
 func badCertificate(t Target, trouble, hint string) cause.Cause {
@@ -47,13 +49,16 @@ func TrustStore(agent *spec.Agent) (store spec.Setting) {
 func badTrustStore(t Target, store spec.Setting, rootCause string) cause.Cause {
 	const otherwise = "; or remove that option, and name a PEM file in LAUNCHER_CA_FILE"
 	if store.Value == "" {
-		return badCertificate(t, "Java cannot use its own trust store: "+rootCause, "install the image's CA certificates, or name a PEM file in LAUNCHER_CA_FILE")
+		return badCertificate(t, "Java cannot use its own trust store: "+rootCause,
+			"install the image's CA certificates, or name a PEM file in LAUNCHER_CA_FILE")
 	}
-	hint := "it must be a PKCS12 or JKS file with the controller's CA, and -Djavax.net.ssl.trustStorePassword must be its password"
+	hint := "it must be a PKCS12 or JKS file with the controller's CA, " +
+		"and -Djavax.net.ssl.trustStorePassword must be its password"
 	if content, err := files.Read(store.Value, 16<<20); err != nil {
 		hint = fmt.Sprintf("that file cannot be read (%v); mount it", err)
 	} else if bytes.Contains(content, []byte("-----BEGIN")) {
 		hint = "that file is in PEM, and Java needs PKCS12 or JKS; import it with keytool"
 	}
-	return badCertificate(t, fmt.Sprintf("with the trust store %q (-Djavax.net.ssl.trustStore in %s), Java says: %s", text.Excerpt(store.Value), store.Source, rootCause), hint+otherwise)
+	return badCertificate(t, fmt.Sprintf("with the trust store %q (-Djavax.net.ssl.trustStore in %s), Java says: %s",
+		text.Excerpt(store.Value), store.Source, rootCause), hint+otherwise)
 }

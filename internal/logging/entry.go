@@ -67,7 +67,8 @@ func (e *Entry) Int(key string, value int) *Entry {
 // Seconds adds a duration as a number of seconds, exact to the millisecond.
 func (e *Entry) Seconds(key string, value time.Duration) *Entry {
 	seconds := float64(value.Milliseconds()) / 1000
-	return e.add(key, strconv.FormatFloat(seconds, 'f', -1, 64), func(event *zerolog.Event) { event.Float64(key, seconds) })
+	asText := strconv.FormatFloat(seconds, 'f', -1, 64)
+	return e.add(key, asText, func(event *zerolog.Event) { event.Float64(key, seconds) })
 }
 
 // List adds a list of objects, which must hold no secret. A text log has the short form instead, unless that is empty.
@@ -106,7 +107,8 @@ func (e *Entry) Msgf(format string, args ...any) {
 // Queries rest on such a record, so it is logged at every level but "disabled".
 func (e *Entry) Fields(message string) {
 	if !e.log.json {
-		message, e.reason = message+" reason="+string(e.reason), ""
+		message += " reason=" + string(e.reason)
+		e.reason = ""
 		for _, f := range e.fields {
 			message += " " + f.key + "=" + f.text
 		}
@@ -123,7 +125,9 @@ func (e *Entry) Cause(c cause.Cause) {
 
 func (e *Entry) format(message string) []byte {
 	now := time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
-	message, hint, hook := e.log.clean(message, MessageLimit), e.log.clean(e.hint, cause.HintLimit), text.Excerpt(e.log.clean(e.hook, MessageLimit))
+	message = e.log.clean(message, MessageLimit)
+	hint := e.log.clean(e.hint, cause.HintLimit)
+	hook := text.Excerpt(e.log.clean(e.hook, MessageLimit))
 	var line bytes.Buffer
 	if e.log.json {
 		logger := zerolog.New(&line)

@@ -35,7 +35,12 @@ type Log struct {
 
 // New returns a log that writes to stderr.
 func New(stdout, stderr io.Writer, format config.LogFormat, level config.LogLevel) *Log {
-	l := &Log{Stdout: NewSink(stdout), Stderr: NewSink(stderr), json: format == config.LogJSON, level: zerolog.Level(level)}
+	l := &Log{
+		Stdout: NewSink(stdout),
+		Stderr: NewSink(stderr),
+		json:   format == config.LogJSON,
+		level:  zerolog.Level(level),
+	}
 	l.secrets.Store(&redact.Secrets{})
 	l.Stderr.notice = func(dropped int) []byte {
 		return l.Warn().Int("droppedBytes", dropped).format(droppedMessage(dropped))
@@ -55,7 +60,8 @@ func (l *Log) Hide(secrets redact.Secrets) {
 
 // Redact returns c without secrets, fit to leave the process.
 func (l *Log) Redact(c cause.Cause) cause.Cause {
-	c.Message, c.Hint = l.clean(c.Message, cause.MessageLimit), l.clean(c.Hint, cause.HintLimit)
+	c.Message = l.clean(c.Message, cause.MessageLimit)
+	c.Hint = l.clean(c.Hint, cause.HintLimit)
 	return c
 }
 

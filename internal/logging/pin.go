@@ -40,7 +40,8 @@ func (l *Log) Pin(c cause.Cause) {
 func (l *Log) showPinned(c cause.Cause) {
 	l.pin.mu.Lock()
 	defer l.pin.mu.Unlock()
-	if l.pin.below = 0; l.level <= zerolog.WarnLevel {
+	l.pin.below = 0
+	if l.level <= zerolog.WarnLevel {
 		l.Stderr.Line(l.Warn().Reason(c.Reason).Hint(c.Hint).format(c.Message))
 	}
 }

@@ -13,6 +13,8 @@ import (
 )
 
 // Effect is one of the types of this package.
+//
+//sumtype:decl
 type Effect interface {
 	isEffect()
 }

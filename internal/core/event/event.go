@@ -13,6 +13,8 @@ import (
 )
 
 // Event is one of the types of this package.
+//
+//sumtype:decl
 type Event interface {
 	isEvent()
 }

@@ -27,7 +27,8 @@ func Protected(pod *Pod, selfDelete setting.SelfDelete, failure Failure) string 
 			return fmt.Sprintf("%s %q controls it", owner.Kind, owner.Name)
 		}
 	}
-	containers, all := pod.Spec.Containers, slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers)
+	containers := pod.Spec.Containers
+	all := slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers)
 	if i := slices.IndexFunc(all, func(c Container) bool { return c.Name == failure.Container }); i >= 0 {
 		containers = all[i : i+1]
 	} else if len(containers) == 0 {

@@ -81,9 +81,11 @@ func (k *clocks) fail(at time.Time, c cause.Cause) {
 
 // observe moves the clocks up to an observation of the controller.
 func (k *clocks) observe(at time.Time, down bool) {
-	observed, clock := controllerUp, &k.up
+	observed := controllerUp
+	clock := &k.up
 	if down {
-		observed, clock = controllerDown, &k.down
+		observed = controllerDown
+		clock = &k.down
 	}
 	elapsed := max(at.Sub(k.observedAt), 0)
 	if k.controller == observed || k.controller == notObserved {

@@ -72,9 +72,13 @@ func (m *Machine) endAtLimit(c cause.Cause) {
 	if !m.podMatters(c) {
 		return
 	}
-	failing, earlier, limit := m.clocks.up, m.clocks.earlier.Other, m.limits.Replace
+	failing := m.clocks.up
+	earlier := m.clocks.earlier.Other
+	limit := m.limits.Replace
 	if c.Outage {
-		failing, earlier, limit = m.clocks.down, m.clocks.earlier.Down, m.limits.Outage
+		failing = m.clocks.down
+		earlier = m.clocks.earlier.Down
+		limit = m.limits.Outage
 	}
 	failing = max(failing-m.cpu.starved, 0)
 	if earlier != nil {

@@ -124,7 +124,8 @@ func (s *Stream) scan(out []byte, final bool) []byte {
 		s.next[i] = -1
 	}
 	s.partialMatch = false
-	copied, at := s.shown, s.candidate(0)
+	copied := s.shown
+	at := s.candidate(0)
 	for at < len(s.pending) {
 		length, undecided := s.matchAt(at, final)
 		if undecided {
@@ -195,7 +196,8 @@ func match(data, secret []byte) (used, matched int) {
 	for used < len(data) && matched < len(secret) {
 		switch c := data[used]; {
 		case c == secret[matched]:
-			used, matched = used+1, matched+1
+			used++
+			matched++
 		case matched > 0 && (c == '\n' || c == '\r'):
 			end := min(len(data), used+maxGap)
 			gap := end - used - len(bytes.TrimLeft(data[used:end], "\r\n "))

@@ -58,18 +58,25 @@ type Client struct {
 // Client prepares requests to KUBERNETES_SERVICE_HOST. It reads no kubeconfig,
 // which in these pods points at a nested cluster.
 func (a Account) Client() (*Client, error) {
-	host, pod := a.Env.Get("KUBERNETES_SERVICE_HOST"), a.Pod()
+	host := a.Env.Get("KUBERNETES_SERVICE_HOST")
+	pod := a.Pod()
 	token, err := a.read("token")
 	switch {
 	case host == "":
-		return nil, &HintedError{errors.New("KUBERNETES_SERVICE_HOST is not set"), "outside Kubernetes, set LAUNCHER_SELF_DELETE=never"}
+		return nil, &HintedError{
+			errors.New("KUBERNETES_SERVICE_HOST is not set"),
+			"outside Kubernetes, set LAUNCHER_SELF_DELETE=never",
+		}
 	case token == "":
 		return nil, &HintedError{
 			fmt.Errorf("there is no service account token in %s: %w", a.Dir, cmp.Or(err, errors.New("the file is empty"))),
 			"mount a token into this container or into a sidecar's, or set LAUNCHER_SELF_DELETE=never",
 		}
 	case pod.Name == "" || pod.Namespace == "":
-		return nil, &HintedError{errors.New("the token does not name this pod"), "set POD_NAME, POD_NAMESPACE and POD_UID through the downward API"}
+		return nil, &HintedError{
+			errors.New("the token does not name this pod"),
+			"set POD_NAME, POD_NAMESPACE and POD_UID through the downward API",
+		}
 	}
 	server := &url.URL{Scheme: "https", Host: net.JoinHostPort(host, cmp.Or(a.Env.Get("KUBERNETES_SERVICE_PORT"), "443"))}
 	transport, err := rest.TransportFor(&rest.Config{
@@ -78,7 +85,10 @@ func (a Account) Client() (*Client, error) {
 		Proxy:           func(*http.Request) (*url.URL, error) { return nil, nil }, //nolint:nilnil // that means no proxy
 	})
 	if err != nil {
-		return nil, &HintedError{fmt.Errorf("cannot use ca.crt in %s: %w", a.Dir, files.WithoutPath(err)), "project the ConfigMap kube-root-ca.crt into the same directory as the token"}
+		return nil, &HintedError{
+			fmt.Errorf("cannot use ca.crt in %s: %w", a.Dir, files.WithoutPath(err)),
+			"project the ConfigMap kube-root-ca.crt into the same directory as the token",
+		}
 	}
 	// Without a client of its own, rest follows redirects, and takes the token along.
 	client, err := rest.NewRESTClient(server, "/api/v1", rest.ClientContentConfig{}, nil, &http.Client{
@@ -139,8 +149,13 @@ func RetryAfter(err error) time.Duration {
 	return 0
 }
 
+// requestBody is what the launcher sends.
+type requestBody interface {
+	deleteOptions | eviction | event
+}
+
 // send makes one request in the pod's namespace, and returns the answer's body.
-func send[Body deleteOptions | eviction | event](ctx context.Context, c *Client, request *rest.Request, body Body) ([]byte, error) {
+func send[Body requestBody](ctx context.Context, c *Client, request *rest.Request, body Body) ([]byte, error) {
 	encoded, err := json.Marshal(body)
 	if err != nil {
 		return nil, err

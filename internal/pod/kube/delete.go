@@ -68,7 +68,8 @@ func (c *Client) DeletionStatus(ctx context.Context) (record.DeletionStatus, *po
 		status.Status = record.Exists
 		return status, nil, nil
 	}
-	grace, deadline := pod.Metadata.DeletionGracePeriodSeconds, pod.Metadata.DeletionTimestamp
+	grace := pod.Metadata.DeletionGracePeriodSeconds
+	deadline := pod.Metadata.DeletionTimestamp
 	if grace != nil && *grace != echo && deadline != nil {
 		status.Status = record.Terminating
 		status.Deadline = deadline.Add(clockOffset(status.AskedAt, time.Now(), date))

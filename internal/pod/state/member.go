@@ -94,7 +94,8 @@ func (m *Member) create(content []byte) error {
 	if m.file != nil {
 		m.id++
 	}
-	name, at := fileName(m.role, m.name()), int(dir.Fd())
+	name := fileName(m.role, m.name())
+	at := int(dir.Fd())
 	file, err := openIn(dir, "."+name, unix.O_RDWR|unix.O_CREAT|unix.O_EXCL)
 	if err != nil {
 		return fmt.Errorf("cannot write to %s: %w", dir.Name(), err)
@@ -105,7 +106,8 @@ func (m *Member) create(content []byte) error {
 		err = unix.Renameat(at, "."+name, at, name)
 	}
 	if err != nil {
-		return errors.Join(fmt.Errorf("cannot write to %s: %w", dir.Name(), err), file.Close(), unix.Unlinkat(at, "."+name, 0))
+		err = fmt.Errorf("cannot write to %s: %w", dir.Name(), err)
+		return errors.Join(err, file.Close(), unix.Unlinkat(at, "."+name, 0))
 	}
 	// A sidecar waits for the old file's lock. An empty record tells it nothing, so it goes on to the new file.
 	if m.file != nil {

@@ -21,7 +21,8 @@ func (s *Store) Status() (line string, connected bool) {
 		case !p.Readable:
 			line = "unknown: the agent's state cannot be read"
 		case p.Working():
-			if line = string(p.Link); p.LastFailure.Failed() {
+			line = string(p.Link)
+			if p.LastFailure.Failed() {
 				line += "\n" + p.LastFailure.String()
 			}
 		case p.Alive:

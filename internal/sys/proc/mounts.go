@@ -29,13 +29,15 @@ func Kubelet(mounts []*mountinfo.Info) (podUID, container string) {
 	var surest string
 	for _, m := range slices.Backward(mounts) { // a later mount covers an earlier one
 		found := kubeletPath.FindStringSubmatch(m.Root)
-		if found == nil || kubeletPath.MatchString(m.Mountpoint) { // a hostPath of the kubelet's directory shows other pods' mounts
+		// A hostPath of the kubelet's directory shows other pods' mounts.
+		if found == nil || kubeletPath.MatchString(m.Mountpoint) {
 			continue
 		}
 		if m.Mountpoint == "/etc/hosts" || m.Mountpoint == "/dev/termination-log" {
 			surest = cmp.Or(surest, found[1])
 		}
-		podUID, container = cmp.Or(podUID, found[1]), cmp.Or(container, found[2])
+		podUID = cmp.Or(podUID, found[1])
+		container = cmp.Or(container, found[2])
 	}
 	return cmp.Or(surest, podUID), container
 }
@@ -46,5 +48,6 @@ func OnVolume(path string, mounts []*mountinfo.Info) bool {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
-	return slices.ContainsFunc(mounts, func(m *mountinfo.Info) bool { return strings.HasPrefix(path+"/", m.Mountpoint+"/") })
+	holdsPath := func(m *mountinfo.Info) bool { return strings.HasPrefix(path+"/", m.Mountpoint+"/") }
+	return slices.ContainsFunc(mounts, holdsPath)
 }

@@ -27,7 +27,8 @@ func MatchesNamespace() bool {
 func Find(pid int) (Process, bool) {
 	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	// The name is in parentheses, and may hold more of them.
-	open, end := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
+	open := bytes.IndexByte(stat, '(')
+	end := bytes.LastIndexByte(stat, ')')
 	if err != nil || open < 0 || end < open {
 		return Process{}, false
 	}
