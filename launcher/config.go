@@ -84,6 +84,7 @@ func (r *runner) agentConfig() loop.AgentConfig {
 		Limits:       limits,
 		StartTimeout: time.Duration(settings.StartTimeout),
 		DrainTimeout: time.Duration(settings.DrainTimeout),
+		HasJarCache:  settings.JarCache != "",
 		EventAfter:   eventAfter + rand.N(eventJitter),
 		Backoff:      retry.Backoff(time.Duration(settings.BackoffInitial), time.Duration(settings.BackoffMax)),
 	}

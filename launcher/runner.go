@@ -202,6 +202,10 @@ func (r *runner) do(e effect.Effect) {
 		r.terminateJVM()
 	case effect.FlushLog:
 		go r.flushLog(r.jvm)
+	case effect.LoadJars:
+		go r.loadJars(r.work, r.agent)
+	case effect.SaveJars:
+		go r.saveJars(r.work, e, r.agent)
 	case effect.ReadSockets:
 		go r.readSockets(r.jvm, e)
 	case effect.ReadCPUWait:

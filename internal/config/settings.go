@@ -52,6 +52,7 @@ type Settings struct {
 	StartHooksDir string       `env:"START_HOOKS_DIR" envDefault:"/etc/jnlp-launcher/start.d" help:"directories of hooks that run once before Java starts, colon-separated"`
 	StartTimeout  Limit        `env:"START_TIMEOUT" envDefault:"60s" help:"limit for the waits and the start hooks together; 0 is none"`
 	FetchJar      Switch       `env:"FETCH_JAR" envDefault:"false" help:"use the controller's agent.jar if the image's is missing or too old"`
+	JarCache      string       `env:"JAR_CACHE" help:"directory in which pods share the controller's jars; it may be read-only"`
 	DrainTimeout  Limit        `env:"DRAIN_TIMEOUT" envDefault:"0" help:"after SIGTERM, how long a connected agent may go on with its build"`
 	GracePeriod   Limit        `env:"GRACE_PERIOD" help:"the pod's terminationGracePeriodSeconds, which a drain and the shutdown keep to"`
 	Sidecars      Names        `env:"SIDECARS" help:"the pod's other containers whose command is the launcher, comma-separated"`

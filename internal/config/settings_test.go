@@ -72,7 +72,7 @@ func TestChoices(t *testing.T) {
 
 func TestEveryBadValueIsNamed(t *testing.T) {
 	t.Parallel()
-	freeText := []string{"CA_FILE", "HOOKS_DIR", "START_HOOKS_DIR", "CLEANUP_COMMAND", "SERVICE_ACCOUNT_DIR", "TERMINATION_LOG", "STATE_DIR", "JAVA_BIN", "BUILD_URL"}
+	freeText := []string{"CA_FILE", "HOOKS_DIR", "START_HOOKS_DIR", "CLEANUP_COMMAND", "SERVICE_ACCOUNT_DIR", "TERMINATION_LOG", "STATE_DIR", "JAVA_BIN", "JAR_CACHE", "BUILD_URL"}
 	for _, v := range config.Variables() {
 		_, problems := config.Load(config.Env{v.Name: "[bad"})
 		if slices.Contains(freeText, strings.TrimPrefix(v.Name, "LAUNCHER_")) {

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
 )
 
@@ -33,6 +35,9 @@ func TestScripts(t *testing.T) {
 		t.Fatal(err)
 	}
 	env := append(rig.RealEnv(), "SCRIPT="+script, "JDK="+filepath.Dir(filepath.Dir(java)))
+	if unix.Access("/dev/fuse", unix.R_OK|unix.W_OK) == nil {
+		env = append(env, "FUSE=1")
+	}
 	rig.Scripts{Pattern: "testdata/*.txtar", Env: env, Controller: rig.NewRemoting}.Run(t)
 }
 

@@ -42,8 +42,8 @@ func (c Caches) Load(ctx context.Context) event.JarsLoaded {
 	if err != nil {
 		return event.JarsLoaded{Problem: err.Error()}
 	}
-	defer own.root.Close()
-	defer shared.root.Close()
+	defer own.close()
+	defer shared.close()
 	var result event.JarsLoaded
 	wanted, _ := mostRecent(shared.list(), min(sizeLimit, freeSpace(c.Own)/freeSpaceParts))
 	for _, jar := range wanted {
@@ -81,8 +81,8 @@ func (c Caches) Save(ctx context.Context, skip []string) event.JarsSaved {
 		result.Problem = err.Error()
 		return result
 	}
-	defer own.root.Close()
-	defer shared.root.Close()
+	defer own.close()
+	defer shared.close()
 	for _, jar := range used {
 		if ctx.Err() != nil || shared.has(jar) && shared.touch(jar.name) == nil {
 			continue
@@ -106,8 +106,9 @@ func (c Caches) used(skip []string) []entry {
 	if err != nil {
 		return nil // a build has removed it
 	}
-	defer root.Close()
-	jars, _ := mostRecent(store{root: root}.list(), sizeLimit)
+	own := store{root: root}
+	defer own.close()
+	jars, _ := mostRecent(own.list(), sizeLimit)
 	return slices.DeleteFunc(jars, func(jar entry) bool {
 		return !jar.usedAt.After(neverUsed()) || slices.Contains(skip, jar.name)
 	})
@@ -130,14 +131,15 @@ func (c Caches) open() (own, shared store, err error) {
 	if ownInfo, err := os.Stat(c.Own); err == nil && os.SameFile(ownInfo, sharedInfo) {
 		return own, shared, errors.New("it is the agent's own cache, which pods must not share; remove -jar-cache")
 	}
-	if own.root, err = os.OpenRoot(c.Own); err != nil {
+	ownRoot, err := os.OpenRoot(c.Own)
+	if err != nil {
 		return own, shared, fmt.Errorf("cannot open the agent's own cache: %w", err)
 	}
-	if shared.root, err = os.OpenRoot(c.Shared); err != nil {
-		return own, shared, errors.Join(files.WithoutPath(err), own.root.Close())
+	sharedRoot, err := os.OpenRoot(c.Shared)
+	if err != nil {
+		return own, shared, errors.Join(files.WithoutPath(err), ownRoot.Close())
 	}
-	shared.shared = true
-	return own, shared, nil
+	return store{root: ownRoot}, store{root: sharedRoot, shared: true}, nil
 }
 
 // mostRecent splits a listing into the most recently used jars that fit in some bytes, and all else.

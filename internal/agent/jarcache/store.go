@@ -39,6 +39,10 @@ type store struct {
 	shared bool
 }
 
+func (s store) close() {
+	_ = s.root.Close() // it is a directory, so nothing can be lost
+}
+
 // entry is a regular file in a store.
 type entry struct {
 	name   string

@@ -11,6 +11,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/effect"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/failures"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/jars"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/peers"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
@@ -39,6 +40,7 @@ type agentRole struct {
 	clock      runningClock
 	failures   *failures.Reporter
 	start      *start.Machine
+	jars       *jars.Machine
 	// supervisor is nil until the start has succeeded.
 	supervisor *supervise.Machine
 	// build is set from then until the pod works, if Jenkins has made the pod.
@@ -60,6 +62,7 @@ func newAgentRole(now time.Time, l *Loop) *agentRole {
 		agentState: starting,
 		clock:      newRunningClock(now),
 		failures:   failures.NewReporter(l.out, l.config.Agent.EventAfter),
+		jars:       jars.New(l.out, l.config.Agent.HasJarCache),
 	}
 	if !l.notEntrypoint && l.config.HasStateDir {
 		l.peers.Publish()
@@ -87,6 +90,7 @@ func (a *agentRole) handle(now time.Time, e event.Event) {
 		return
 	}
 	a.clock.advance(now, a.runningDeadline())
+	a.jars.Handle(now, e)
 	if signalled, ok := e.(event.Signalled); ok {
 		a.onSignal(signalled.Signal)
 		return
@@ -285,7 +289,7 @@ func (a *agentRole) runningDeadline() timer.Timer {
 }
 
 func (a *agentRole) deadline() timer.Timer {
-	return timer.Earliest(a.clock.onWallClock(a.runningDeadline()), a.buildDeadline())
+	return timer.Earliest(a.clock.onWallClock(a.runningDeadline()), a.buildDeadline(), a.jars.Deadline())
 }
 
 func (a *agentRole) interval(time.Time) time.Duration {

@@ -56,6 +56,8 @@ type AgentConfig struct {
 	// EventAfter is how long a failure lasts before it gets an Event.
 	EventAfter time.Duration
 	Backoff    timer.Backoff
+	// HasJarCache is set if pods share a cache of the controller's jars.
+	HasJarCache bool
 }
 
 // SidecarConfig has the settings that only a sidecar needs.
