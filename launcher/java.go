@@ -21,80 +21,71 @@ const flushLimit = 250 * time.Millisecond
 type javaLaunch struct {
 	// tuning returns the launcher's own options for a faster start. It works them out once.
 	tuning func() []string
-	// command is nil until the first start.
-	command *spec.Command
+	// introduce logs which Java and which jar run. It does so once.
+	introduce func()
 }
 
 // useAgent makes a configuration the one for the next JVM.
 func (r *runner) useAgent(agent *spec.Agent) {
 	r.agent = agent
 	r.configured = true
-	log := r.log
-	r.java = javaLaunch{tuning: sync.OnceValue(func() []string {
-		options, why := archive.Options(agent.Java)
-		if why != "" {
-			log.Info().Msg("not using the start-up archive: " + why)
-		}
-		return options
-	})}
+	s := r.services
+	r.java = javaLaunch{
+		tuning:    sync.OnceValue(func() []string { return s.findTuning(agent.Java) }),
+		introduce: sync.OnceFunc(func() { s.logJava(agent) }),
+	}
+}
+
+func (s *services) findTuning(java spec.Java) []string {
+	options, why := archive.Options(java)
+	if why != "" {
+		s.log.Info().Msg("not using the start-up archive: " + why)
+	}
+	return options
 }
 
 func (r *runner) startJVM(e effect.StartJVM) {
+	r.jvm = jvm.New()
+	go r.runJVM(r.jvm, e, r.agent, r.java)
+}
+
+// runJVM starts a JVM, and follows it to its exit.
+func (s *services) runJVM(process *jvm.Process, e effect.StartJVM, agent *spec.Agent, launch javaLaunch) {
 	var options []string
 	if e.Tuned {
-		options = r.java.tuning()
+		options = launch.tuning()
 	}
+	launch.introduce()
+	name := agent.Name.Value
+	s.log.Info().Str("agent", name).Msgf("starting agent %q in %s mode", name, agent.Mode)
 	// The JVM's lines must not overtake the news of its start.
 	announced := make(chan struct{})
-	process, err := r.executeJava(options, announced)
-	if err != nil {
-		go r.send(event.JVMStartFailed{Cause: explain.NoJava(r.agent.Java, err)})
-		return
-	}
-	r.jvm = process
-	go r.followJVM(process, event.JVMStarted{Tuned: len(options) > 0}, announced)
-}
-
-func (r *runner) executeJava(options []string, announced <-chan struct{}) (*jvm.Process, error) {
-	if err := r.prepareCommand(); err != nil {
-		return nil, err
-	}
-	name := r.agent.Name.Value
-	r.log.Info().Str("agent", name).Msgf("starting agent %q in %s mode", name, r.agent.Mode)
-	send := r.send
-	return jvm.Start(jvm.Config{
-		Init:    r.init,
-		Log:     r.log,
-		Agent:   r.agent,
-		Command: r.java.command,
+	err := process.Start(jvm.Config{
+		Init:    s.init,
+		Log:     s.log,
+		Agent:   agent,
 		Options: options,
 		// An init such as tini -g sends the drain's SIGTERM to the whole process group.
-		NewSession: r.settings.DrainTimeout > 0 && os.Getpid() != 1,
+		NewSession: s.settings.DrainTimeout > 0 && os.Getpid() != 1,
 		Emit: func(logged event.Logged) {
 			<-announced
-			send(logged)
+			s.send(logged)
 		},
 	})
-}
-
-func (r *runner) prepareCommand() error {
-	if r.java.command != nil {
-		return nil
-	}
-	command, err := r.agent.Command()
 	if err != nil {
-		return err
+		s.send(event.JVMStartFailed{Cause: explain.NoJava(agent.Java, err)})
+		return
 	}
-	r.java.command = command
-	r.logJava(r.agent.Java)
-	for _, option := range command.Ignored {
-		r.log.Info().Msgf("remoting %s has no %s, so the launcher keeps that limit itself", r.agent.Java.JarVersion(), option)
-	}
-	return nil
+	s.followJVM(process, event.JVMStarted{Tuned: len(options) > 0}, announced)
 }
 
-// logJava says which Java runs, where the script could not.
-func (s *services) logJava(java spec.Java) {
+// logJava says which Java runs, where the script could not, and what the jar is too old for.
+func (s *services) logJava(agent *spec.Agent) {
+	java := agent.Java
+	if agent.IgnoresReconnectLimit() {
+		s.log.Info().Msgf("remoting %s has no -noReconnectAfter, so the launcher keeps that limit itself",
+			java.JarVersion())
+	}
 	switch {
 	case java.Replaced != "":
 		s.log.Info().Msgf("using Java %d at %s, because %s", java.Release(), java.Program[0], java.Replaced)

@@ -2,7 +2,6 @@
 package jvm
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -29,10 +28,9 @@ const (
 
 // Config describes one run of Java.
 type Config struct {
-	Init    *signals.Init
-	Log     *logging.Log
-	Agent   *spec.Agent
-	Command *spec.Command
+	Init  *signals.Init
+	Log   *logging.Log
+	Agent *spec.Agent
 	// Options are the launcher's own. They come before the user's.
 	Options []string
 	// NewSession keeps the JVM from the signals that are sent to the launcher's process group.
@@ -42,8 +40,14 @@ type Config struct {
 }
 
 // Process is one run of Java.
+//
+// Its start reads files, and may hang with their volume. So the event loop has the Process before that is over.
 type Process struct {
-	config  Config
+	// settled is closed once Start has returned. Until then no other field may be read.
+	settled chan struct{}
+
+	config Config
+	// child is nil if Start has failed.
 	child   *signals.Child
 	sockets *socketReader
 	pipes   []*os.File
@@ -51,45 +55,91 @@ type Process struct {
 	parser  *agentlog.Parser
 	// optionsFile has no file if there are no options. A JVM that executes itself again reads it again.
 	optionsFile memfile.File
+	command     *spec.Command
 }
 
-// Start starts Java.
-func Start(c Config) (*Process, error) {
-	java := c.Agent.Java
-	path, err := java.Path()
-	if err != nil {
-		return nil, err
+// New returns a Process that is yet to be started.
+func New() *Process {
+	return &Process{settled: make(chan struct{})}
+}
+
+// Start starts Java. It must be called once.
+func (p *Process) Start(c Config) error {
+	defer close(p.settled)
+	p.config = c
+	if err := p.execute(); err != nil {
+		p.releaseArguments()
+		for _, pipe := range p.pipes {
+			_ = pipe.Close() // nothing was written to it
+		}
+		return err
 	}
-	p := &Process{config: c}
+	p.sockets = &socketReader{root: p.child.PID()}
+	p.follow()
+	return nil
+}
+
+func (p *Process) execute() error {
+	agent := p.config.Agent
+	path, err := agent.Java.Path()
+	if err != nil {
+		return err
+	}
+	p.command, err = agent.Command()
+	if err != nil {
+		return err
+	}
 	own, err := p.hideOptions()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	files := []*os.File{os.Stdin}
 	for range 2 {
 		from, to, err := os.Pipe()
 		if err != nil {
-			return nil, err
+			return err
 		}
 		defer to.Close()
 		p.pipes = append(p.pipes, from)
 		files = append(files, to)
 	}
-	p.child, err = c.Init.Start(signals.Command{
+	p.child, err = p.config.Init.Start(signals.Command{
 		Path:    path,
-		Args:    slices.Concat(java.Args(own...), c.Command.Args),
-		Env:     c.Agent.Env.Pairs(),
+		Args:    slices.Concat(agent.Java.Args(own...), p.command.Args),
+		Env:     agent.Env.Pairs(),
 		Files:   files,
 		Main:    true,
-		Session: c.NewSession,
+		Session: p.config.NewSession,
 	})
-	if err != nil {
-		p.optionsFile.Close()
-		return nil, errors.Join(err, p.pipes[0].Close(), p.pipes[1].Close())
+	return err
+}
+
+// releaseArguments closes the files in memory that Java's command line names.
+func (p *Process) releaseArguments() {
+	_ = p.optionsFile.Close() // there may be none
+	if p.command != nil {
+		p.command.Close()
 	}
-	p.sockets = &socketReader{root: p.child.PID()}
-	p.follow()
-	return p, nil
+}
+
+// hasStarted reports whether Start has succeeded by now.
+func (p *Process) hasStarted() bool {
+	select {
+	case <-p.settled:
+		return p.child != nil
+	default:
+		return false
+	}
+}
+
+// onceStarted does something as soon as Java runs. It does not wait for that.
+func (p *Process) onceStarted(action func()) {
+	go func() {
+		<-p.settled
+		if p.child != nil {
+			action()
+		}
+	}()
 }
 
 // hideOptions returns one argument in place of the launcher's own options, which a build's pkill -f could match.
@@ -135,13 +185,16 @@ func (p *Process) emit(e agentlog.Event) {
 
 // Sockets reads the JVM's sockets. If all of known are still established, it reads no others.
 func (p *Process) Sockets(known []event.Socket) event.Sockets {
+	if !p.hasStarted() {
+		return event.Sockets{}
+	}
 	return p.sockets.read(known)
 }
 
 // Wait returns the JVM's exit status, after the last event of its log.
 func (p *Process) Wait() (code int, killedBy syscall.Signal) {
 	code, killedBy = p.child.Status()
-	p.optionsFile.Close()
+	p.releaseArguments()
 	p.CatchUp(lastReadLimit) // not to the end of the pipe, which a build's daemon may hold open
 	p.parser.Close(code)
 	return code, killedBy
@@ -149,21 +202,26 @@ func (p *Process) Wait() (code int, killedBy syscall.Signal) {
 
 // Terminate sends SIGTERM to the JVM alone: a build's processes share its process group.
 func (p *Process) Terminate() {
-	p.child.Signal(syscall.SIGTERM)
+	p.onceStarted(func() { p.child.Signal(syscall.SIGTERM) })
 }
 
 // Stop ends a JVM that another will replace.
 func (p *Process) Stop() {
-	// A wrapper script that does not exec would leave its JVM behind, next to the new one.
-	if java := findJVM(p.child.PID()); java != p.child.PID() {
-		_ = syscall.Kill(java, syscall.SIGKILL) // it may be gone
-	}
-	p.Terminate()
-	time.AfterFunc(killAfter, func() { p.child.Signal(syscall.SIGKILL) })
+	p.onceStarted(func() {
+		// A wrapper script that does not exec would leave its JVM behind, next to the new one.
+		if java := findJVM(p.child.PID()); java != p.child.PID() {
+			_ = syscall.Kill(java, syscall.SIGKILL) // it may be gone
+		}
+		p.child.Signal(syscall.SIGTERM)
+		time.AfterFunc(killAfter, func() { p.child.Signal(syscall.SIGKILL) })
+	})
 }
 
 // CatchUp waits, for at most limit, until all that the JVM has written is parsed.
 func (p *Process) CatchUp(limit time.Duration) {
+	if !p.hasStarted() {
+		return
+	}
 	deadline := time.Now().Add(limit)
 	for _, stream := range p.streams {
 		stream.catchUp(deadline)
@@ -172,6 +230,9 @@ func (p *Process) CatchUp(limit time.Duration) {
 
 // AwaitOutput lets the last of the JVM's output through.
 func (p *Process) AwaitOutput() {
+	if !p.hasStarted() {
+		return
+	}
 	for _, stream := range p.streams {
 		select {
 		case <-stream.ended:

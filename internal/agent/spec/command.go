@@ -14,8 +14,6 @@ import (
 type Command struct {
 	// Args follow the JVM's options.
 	Args []string
-	// Ignored names the options that this jar is too old for.
-	Ignored []string
 
 	files []memfile.File // what Args refer to; they live until Close, or as long as the Command
 }
@@ -44,8 +42,7 @@ func (a *Agent) Command() (*Command, error) {
 		}
 		switch {
 		case o.name == optCert: // they follow, all in one argument
-		case o.name == optNoReconnectAfter && version.Before(firstWithNoReconnectAfter):
-			c.Ignored = append(c.Ignored, o.name) // the launcher's own clock takes over
+		case o.name == optNoReconnectAfter && a.IgnoresReconnectLimit(): // the launcher's own clock takes over
 		case !legacy:
 			c.Args = append(c.Args, o.args()...)
 		case o.name == optSecret:
@@ -67,6 +64,11 @@ func (a *Agent) Command() (*Command, error) {
 	}
 	c.Args = slices.Concat(c.Args, secret, name)
 	return c, nil
+}
+
+// IgnoresReconnectLimit reports whether the agent has -noReconnectAfter, and its jar is too old for that.
+func (a *Agent) IgnoresReconnectLimit() bool {
+	return a.options.has(optNoReconnectAfter) && a.Java.JarVersion().Before(firstWithNoReconnectAfter)
 }
 
 // inFile puts data in a file in memory, and returns the "@file" that refers to it. After an error, c is closed.
