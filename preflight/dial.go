@@ -59,7 +59,8 @@ func resolve(ctx context.Context, t explain.Target) (hop, Check) {
 		host, port = t.Proxy.Host, t.Proxy.Port
 	}
 	if port == "" {
-		return hop{}, result(checkDNS, began, "", explain.Unreachable(t, "the proxy has no port, and Java assumes none", ""))
+		noPort := explain.Unreachable(t, "the proxy has no port, and Java assumes none", "")
+		return hop{}, result(checkDNS, began, "", noPort)
 	}
 	h, err := lookup(ctx, host, port)
 	if err == nil {
@@ -77,7 +78,8 @@ func resolve(ctx context.Context, t explain.Target) (hop, Check) {
 // dial connects to the hop. The connection closes when ctx ends.
 func (h hop) dial(ctx context.Context) (conn net.Conn, err error) {
 	for _, address := range h.addresses {
-		if conn, err = new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(address.String(), h.port)); err == nil {
+		conn, err = new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(address.String(), h.port))
+		if err == nil {
 			context.AfterFunc(ctx, func() { _ = conn.Close() })
 			return conn, nil
 		}
@@ -109,7 +111,9 @@ func (h hop) connect(ctx context.Context, t explain.Target, proxyCredentials str
 		return nil, err
 	}
 	// The target speaks second, so the buffer can swallow nothing of its own.
-	answer, err := http.ReadResponse(bufio.NewReader(io.LimitReader(conn, answerLimit)), &http.Request{Method: http.MethodConnect}) //nolint:bodyclose // the body is the tunnel
+	reader := bufio.NewReader(io.LimitReader(conn, answerLimit))
+	asked := &http.Request{Method: http.MethodConnect}
+	answer, err := http.ReadResponse(reader, asked) //nolint:bodyclose // the body is the tunnel
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +136,8 @@ func broken(ctx context.Context, err error) string {
 	switch {
 	case ctx.Err() != nil || os.IsTimeout(err):
 		return "no answer in " + probeTimeout.String()
-	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || strings.Contains(err.Error(), "server closed idle connection"):
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF),
+		strings.Contains(err.Error(), "server closed idle connection"):
 		return "connection closed without an answer"
 	}
 	return ""
@@ -164,7 +169,8 @@ func (p prober) port(ctx context.Context, t explain.Target) (dns, port Check) {
 	port = result(checkPort, began, t.Address()+" answers Ping", p.ping(ctx, h, t))
 	// Without a tunnel the agent first tests the port, through the JVM's own proxy code.
 	if port.Outcome == Passed && t.Kind == explain.Advertised && !t.Proxy.Direct() && p.agent.ProxyCredentials != "" {
-		port.Outcome, port.Detail = Inconclusive, port.Detail+", but by default Java tests this port without the proxy's password"
+		port.Outcome = Inconclusive
+		port.Detail += ", but by default Java tests this port without the proxy's password"
 	}
 	return dns, port
 }
@@ -183,7 +189,8 @@ func (p prober) ping(ctx context.Context, h hop, t explain.Target) cause.Cause {
 	switch {
 	case n == 0:
 		return explain.NoAnswer(t, ctx.Err() == nil)
-	case answer == "Ping\n", strings.HasPrefix(answer, "Unknown protocol"), strings.HasPrefix(answer, "Disabled protocol"):
+	case answer == "Ping\n", strings.HasPrefix(answer, "Unknown protocol"),
+		strings.HasPrefix(answer, "Disabled protocol"):
 		return cause.Cause{}
 	}
 	return explain.WrongProtocol(t, buffer[:n])

@@ -57,14 +57,16 @@ func (p prober) get(ctx context.Context, r request) (response, error) {
 			return answer, nil //nolint:nilerr // a redirect to nowhere is the answer
 		}
 		answer.Location = next
-		if r.route == nil || next.Scheme != page.Scheme || redirects == maxRedirects || r.page == explain.JarPage && next.Host != page.Host {
+		jarIsElsewhere := r.page == explain.JarPage && next.Host != page.Host
+		if r.route == nil || next.Scheme != page.Scheme || redirects == maxRedirects || jarIsElsewhere {
 			return answer, nil
 		}
 		if next.Host != page.Host {
 			r.header.Del("Authorization")
 			r.target = explain.WebTarget(spec.URL{URL: next, Source: "a redirect"}, r.route(next))
 			var dns Check
-			if r.hop, dns = resolve(ctx, r.target); dns.Outcome != Passed {
+			r.hop, dns = resolve(ctx, r.target)
+			if dns.Outcome != Passed {
 				return answer, nil
 			}
 		}
@@ -73,7 +75,8 @@ func (p prober) get(ctx context.Context, r request) (response, error) {
 }
 
 func (p prober) exchange(ctx context.Context, r request, page *url.URL, answer *response) error {
-	get := (&http.Request{Method: http.MethodGet, URL: page, Header: r.header.Clone(), Host: r.header.Get("Host")}).WithContext(ctx)
+	get := &http.Request{Method: http.MethodGet, URL: page, Header: r.header.Clone(), Host: r.header.Get("Host")}
+	get = get.WithContext(ctx)
 	get.Header.Set("User-Agent", "jnlp-launcher")
 	transport := &http.Transport{
 		DialContext: func(context.Context, string, string) (net.Conn, error) {
@@ -96,7 +99,10 @@ func (p prober) exchange(ctx context.Context, r request, page *url.URL, answer *
 		return err
 	}
 	defer got.Body.Close()
-	answer.Code, answer.header, answer.body, answer.http10 = got.StatusCode, got.Header, "", !got.ProtoAtLeast(1, 1)
+	answer.Code = got.StatusCode
+	answer.header = got.Header
+	answer.body = ""
+	answer.http10 = !got.ProtoAtLeast(1, 1)
 	if r.page == explain.JarPage && got.StatusCode == http.StatusOK {
 		body, err := io.ReadAll(io.LimitReader(got.Body, jarLimit+1))
 		answer.body = string(body)
@@ -110,7 +116,7 @@ func (p prober) exchange(ctx context.Context, r request, page *url.URL, answer *
 }
 
 func (p prober) tlsConfig() *tls.Config {
-	config := &tls.Config{InsecureSkipVerify: p.agent.NoCertificateCheck} //nolint:gosec // only when Java is told the same
+	config := &tls.Config{InsecureSkipVerify: p.agent.NoCertificateCheck} //nolint:gosec // as Java is told
 	if len(p.agent.Certificates) == 0 {
 		return config
 	}

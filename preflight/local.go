@@ -56,7 +56,8 @@ func checkWorkDir(agent *spec.Agent) Check {
 	const name = "work directory"
 	began, dir := time.Now(), agent.WorkDir
 	if dir.Value == "" {
-		return Check{Name: name, Outcome: Skipped, Detail: "none is set, so the agent keeps its cache in the home directory"}
+		const why = "none is set, so the agent keeps its cache in the home directory"
+		return Check{Name: name, Outcome: Skipped, Detail: why}
 	}
 	for _, path := range []string{dir.Value, filepath.Join(dir.Value, cmp.Or(agent.InternalDir, "remoting"))} {
 		if trouble, hint := unusable(path, agent.NeedWorkDir); trouble != "" {
@@ -95,9 +96,11 @@ func unusable(dir string, mustExist bool) (trouble, hint string) {
 	case err == nil:
 		return "", ""
 	case errors.Is(err, unix.EACCES) && known:
-		hint = fmt.Sprintf("for a volume, set fsGroup: %d in the pod's securityContext; otherwise %s", os.Getgid(), mount)
+		hint = fmt.Sprintf("for a volume, set fsGroup: %d in the pod's securityContext; otherwise %s",
+			os.Getgid(), mount)
 		if closedParent { // as /home/jenkins is in the official image, whatever is mounted below it
-			hint = fmt.Sprintf("this user cannot enter %s, so set runAsUser: %d, or give the container a workingDir outside it, such as /agent", path, owner.Uid)
+			hint = fmt.Sprintf("this user cannot enter %s, so set runAsUser: %d, "+
+				"or give the container a workingDir outside it, such as /agent", path, owner.Uid)
 		}
 		return fmt.Sprintf("%s has owner %d:%d and mode %04o, and the agent runs as UID %d, GID %d",
 			path, owner.Uid, owner.Gid, info.Mode().Perm(), os.Getuid(), os.Getgid()), hint

@@ -22,7 +22,8 @@ func localFault(agent *spec.Agent, f agentlog.Fault) cause.Cause {
 	switch f.Kind {
 	case agentlog.SecretUnreadable:
 		return because(cause.InvalidConfig, "Java cannot read the secret from the launcher: "+words,
-			"Java must run as the launcher's user; set runAsUser on the container, not a user switch in "+java.ProgramSource)
+			"Java must run as the launcher's user; "+
+				"set runAsUser on the container, not a user switch in "+java.ProgramSource)
 	case agentlog.Usage:
 		return because(cause.InvalidConfig, "the agent rejects its options: "+withoutValue(f.Quote),
 			agentOptionHint(f.Quote))
@@ -31,21 +32,26 @@ func localFault(agent *spec.Agent, f agentlog.Fault) cause.Cause {
 	case agentlog.NoResources:
 		return NoResources(words)
 	case agentlog.NoMemory:
-		return because(cause.AgentCrashed, words, "raise -Xmx in JAVA_OPTS and resources.limits.memory of the agent container, or find what fills the agent's memory")
+		return because(cause.AgentCrashed, words,
+			"raise -Xmx in JAVA_OPTS and resources.limits.memory of the agent container, "+
+				"or find what fills the agent's memory")
 	case agentlog.NoThreads:
 		return because(cause.AgentCrashed, words,
-			"the pod has probably reached its PID limit; look for a build that leaks processes, or raise the kubelet's podPidsLimit")
+			"the pod has probably reached its PID limit; "+
+				"look for a build that leaks processes, or raise the kubelet's podPidsLimit")
 	case agentlog.BadJar:
 		return NoJar(java, words)
 	case agentlog.BadWorkDir:
 		return because(cause.WorkDirUnusable, "the agent cannot use its work directory: "+words,
-			"set JENKINS_AGENT_WORKDIR to a writable volume, such as an emptyDir; for a volume that root owns, set fsGroup in the pod's securityContext")
+			"set JENKINS_AGENT_WORKDIR to a writable volume, such as an emptyDir; "+
+				"for a volume that root owns, set fsGroup in the pod's securityContext")
 	case agentlog.BadAddress:
 		return because(cause.InvalidConfig, "the agent rejects the address of the agent port: "+words,
 			`set `+cmp.Or(agent.Address.Source, "JENKINS_TUNNEL")+` to HOST:PORT, such as "jenkins-agent:50000"`)
 	case agentlog.BadIdentity:
 		return because(cause.InvalidConfig, "JENKINS_INSTANCE_IDENTITY is not a public key in base64",
-			"set JENKINS_INSTANCE_IDENTITY to the X-Instance-Identity header of the controller's tcpSlaveAgentListener/")
+			"set JENKINS_INSTANCE_IDENTITY to the X-Instance-Identity header "+
+				"of the controller's tcpSlaveAgentListener/")
 	case agentlog.JavaTooOld:
 		return javaTooOld(java, f)
 	}
@@ -61,7 +67,8 @@ func rejectedOptions(java spec.Java, complaint string) cause.Cause {
 		if strings.HasSuffix(source, "JAVA_OPTS") {
 			hint += "; quotes do not count there, so an option with a space belongs in JDK_JAVA_OPTIONS"
 		}
-		return because(cause.InvalidConfig, fmt.Sprintf("%sword %d of %s is not an option", rejects, place, source), hint)
+		message := fmt.Sprintf("%sword %d of %s is not an option", rejects, place, source)
+		return because(cause.InvalidConfig, message, hint)
 	}
 	c := because(cause.InvalidConfig, rejects+withoutValue(complaint), jvmOptionHint(java, complaint))
 	// The options may be meant for the Java in the image's own JENKINS_JAVA_BIN, which the shim hides.
@@ -118,7 +125,8 @@ func jvmOptionHint(java spec.Java, complaint string) string {
 	for _, option := range java.Sources {
 		if spec.IsAgentOption(option.Value) {
 			name, _, _ := strings.Cut(option.Value, "=")
-			return fmt.Sprintf("%s is an option of the agent, and belongs in REMOTING_OPTS, not in %s", name, option.Source)
+			return fmt.Sprintf("%s is an option of the agent, and belongs in REMOTING_OPTS, not in %s",
+				name, option.Source)
 		}
 	}
 	return "correct " + blamedVariables(java, complaint)
@@ -133,8 +141,10 @@ func javaName(release int, unknown string) string {
 
 // NoJar is for a jar that is missing or is none.
 func NoJar(java spec.Java, trouble string) cause.Cause {
-	return because(cause.InvalidConfig, fmt.Sprintf("cannot use the agent jar %q (%s): %s", java.Jar.Value, java.Jar.Source, trouble),
-		"use an image that is based on jenkins/inbound-agent, set JENKINS_AGENT_FILE to the path of agent.jar, or set LAUNCHER_FETCH_JAR=true")
+	return because(cause.InvalidConfig,
+		fmt.Sprintf("cannot use the agent jar %q (%s): %s", java.Jar.Value, java.Jar.Source, trouble),
+		"use an image that is based on jenkins/inbound-agent, "+
+			"set JENKINS_AGENT_FILE to the path of agent.jar, or set LAUNCHER_FETCH_JAR=true")
 }
 
 // NoJava is for a Java that cannot be run.
@@ -142,8 +152,10 @@ func NoJava(java spec.Java, err error) cause.Cause {
 	if signals.OutOfResources(err) {
 		return NoResources(err.Error())
 	}
-	return because(cause.InvalidConfig, fmt.Sprintf("cannot run Java as %q (%s): %v", java.Program[0], java.ProgramSource, err),
-		cmp.Or(nearbyJava(java), "use an image with a Java runtime, or point "+javaVariable(java)+" or JAVA_HOME at one"))
+	return because(cause.InvalidConfig,
+		fmt.Sprintf("cannot run Java as %q (%s): %v", java.Program[0], java.ProgramSource, err),
+		cmp.Or(nearbyJava(java),
+			"use an image with a Java runtime, or point "+javaVariable(java)+" or JAVA_HOME at one"))
 }
 
 // nearbyJava corrects a JENKINS_JAVA_BIN that names a directory, and a JAVA_HOME that names bin or the program.
@@ -175,13 +187,15 @@ func blamedVariables(java spec.Java, reason string) string {
 				return true
 			}
 		}
-		return slices.ContainsFunc(strings.FieldsFunc(option, func(r rune) bool { return strings.ContainsRune(":=+", r) }), func(part string) bool {
+		parts := strings.FieldsFunc(option, func(r rune) bool { return strings.ContainsRune(":=+", r) })
+		return slices.ContainsFunc(parts, func(part string) bool {
 			return len(part) > 3 && strings.Contains(reason, strings.TrimLeft(part, "-"))
 		})
 	}
 	var blamed, all []string
 	for _, option := range java.Sources {
-		if all = append(all, option.Source); mentioned(option.Value) {
+		all = append(all, option.Source)
+		if mentioned(option.Value) {
 			blamed = append(blamed, option.Source)
 		}
 	}

@@ -55,6 +55,10 @@ const (
 	SecretUnreadable
 )
 
+func (k FaultKind) endsJVM() bool {
+	return k >= BadAddress
+}
+
 // Fault is the agent's own account of a failure.
 type Fault struct {
 	Kind FaultKind
@@ -167,7 +171,7 @@ const classVersionError = "UnsupportedClassVersionError"
 // It looks either at the kinds that end the JVM, or at the others.
 func (f *Fault) note(line string, fatal bool) {
 	for _, p := range patterns {
-		if p.kind <= f.Kind || p.kind >= BadAddress != fatal {
+		if p.kind <= f.Kind || p.kind.endsJVM() != fatal {
 			continue
 		}
 		if at := strings.Index(line, p.words); at >= 0 {
@@ -179,9 +183,10 @@ func (f *Fault) note(line string, fatal bool) {
 // noteRootCause keeps the first exception of an attempt, or the last of its causes.
 func (f *Fault) noteRootCause(line string) {
 	name, _, _ := strings.Cut(line, ": ")
+	isException := strings.HasSuffix(name, exception) && !strings.Contains(line, "The server rejected the connection")
 	if root, ok := strings.CutPrefix(line, causedBy); ok {
 		f.RootCause = root
-	} else if f.RootCause == "" && strings.HasSuffix(name, exception) && !strings.Contains(line, "The server rejected the connection") {
+	} else if f.RootCause == "" && isException {
 		f.RootCause = line
 	}
 }
@@ -206,7 +211,8 @@ func (f *Fault) set(kind FaultKind, line, rest, quote string) {
 		answer, _ := hex.DecodeString(wordAfter(rest, " got 0x"))
 		f.Answer = string(answer)
 	case JavaTooOld:
-		f.NeededJava, f.OwnJava = javaRelease(wordAfter(line, "(class file version ")), javaRelease(wordAfter(line, "versions up to "))
+		f.NeededJava = javaRelease(wordAfter(line, "(class file version "))
+		f.OwnJava = javaRelease(wordAfter(line, "versions up to "))
 	}
 	f.Kind, f.Quote = kind, quote
 }

@@ -28,7 +28,12 @@ func learnFormat(previous, before, after, name string) format {
 	if !named || name == "" {
 		rest = after[strings.IndexAny(after+" ", delimiters+" \t"):]
 	}
-	f := format{known: true, prefix: before, suffix: rest[:min(len(rest), 2)], loggerInLine: strings.Contains(before+rest, logger)}
+	f := format{
+		known:        true,
+		prefix:       before,
+		suffix:       rest[:min(len(rest), 2)],
+		loggerInLine: strings.Contains(before+rest, logger),
+	}
 	// A header has the time, and ends with the class and perhaps the method.
 	if _, source, found := strings.Cut(previous, logger); found && !f.loggerInLine {
 		f.loggerInHeader = len(strings.Fields(source)) <= 2 && strings.ContainsAny(previous, digits)
@@ -43,13 +48,16 @@ func (f format) starts(line, words string) (rest string, ok bool) {
 	case !found:
 		return "", false
 	case !f.known:
-		return rest, before == "" || strings.HasSuffix(before, ": ") || strings.ContainsAny(before[len(before)-1:], `">]`)
-	case !strings.ContainsAny(f.prefix, digits) && !strings.Contains(f.prefix, logger): // it is the same for each record
+		return rest, before == "" || strings.HasSuffix(before, ": ") ||
+			strings.ContainsAny(before[len(before)-1:], `">]`)
+	case !strings.ContainsAny(f.prefix, digits) && !strings.Contains(f.prefix, logger):
+		// It is the same for each record.
 		return rest, before == f.prefix
 	}
 	// The time and the source differ between records, but not their shape.
 	return rest, before != "" && shape(before[len(before)-1:]) == shape(f.prefix[len(f.prefix)-1:]) &&
-		len(strings.Fields(before)) <= len(strings.Fields(f.prefix)) && strings.ContainsAny(before, digits) == strings.ContainsAny(f.prefix, digits)
+		len(strings.Fields(before)) <= len(strings.Fields(f.prefix)) &&
+		strings.ContainsAny(before, digits) == strings.ContainsAny(f.prefix, digits)
 }
 
 // is reports whether a record's whole message is message.
@@ -63,7 +71,8 @@ func (f format) is(line, message string) bool {
 
 // fromAgent reports whether a record is remoting's own, as far as the format shows.
 func (f format) fromAgent(previous, line string) bool {
-	return (!f.loggerInLine || strings.Contains(line, logger)) && (!f.loggerInHeader || strings.Contains(previous, logger))
+	return (!f.loggerInLine || strings.Contains(line, logger)) &&
+		(!f.loggerInHeader || strings.Contains(previous, logger))
 }
 
 // shape makes all digits alike, and all letters.

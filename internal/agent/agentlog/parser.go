@@ -40,11 +40,14 @@ const (
 var (
 	// markers lists the words that the parser reacts to, beside the patterns. A line with none of them is skipped.
 	markers = []string{
-		settingUp, connected, terminated, dismissed, locating, reconnecting, bailingOut, waiting, discovered, connectingTo,
-		trying, stackStarts, socketOpen, skipping, usage, exception, causedBy, outOfMemory, jnlpFailed,
+		settingUp, connected, terminated, dismissed, locating, reconnecting, bailingOut, waiting, discovered,
+		connectingTo, trying, stackStarts, socketOpen, skipping, usage, exception, causedBy, outOfMemory, jnlpFailed,
 	}
 	// failureMarkers end an attempt. Its stack trace may follow them.
-	failureMarkers = []string{"Could not locate server among", "reconnect rejected, sleeping", "login is not ready", "Failed to connect: ", "Will try again"}
+	failureMarkers = []string{
+		"Could not locate server among", "reconnect rejected, sleeping", "login is not ready",
+		"Failed to connect: ", "Will try again",
+	}
 )
 
 // Parser follows the output of one JVM.
@@ -166,13 +169,15 @@ func (p *Parser) parse(s *Stream, previous, line string) {
 }
 
 func (p *Parser) setUp(s *Stream, previous, line string) bool {
-	before, after, found := strings.Cut(strings.Replace(line, settingUp+"slave: ", settingUp+"agent: ", 1), settingUp+"agent: ")
+	modern := strings.Replace(line, settingUp+"slave: ", settingUp+"agent: ", 1)
+	before, after, found := strings.Cut(modern, settingUp+"agent: ")
 	if !found {
 		return false
 	}
 	p.progress(Fault{})
 	// A format with no line ends runs its records together.
-	if !strings.Contains(after, "Using Remoting version") && !strings.Contains(after, locating) && len(line) < LineLimit {
+	runTogether := strings.Contains(after, "Using Remoting version") || strings.Contains(after, locating)
+	if !runTogether && len(line) < LineLimit {
 		p.log, p.format = s, learnFormat(previous, before, after, p.name)
 		p.emit(Event{Kind: Readable})
 	}
@@ -245,16 +250,21 @@ func (p *Parser) evidence(line string) {
 	case has(connectingTo) && p.fault.AtPort:
 		address := wordAfter(line, connectingTo)
 		colon := strings.LastIndexByte(address, ':')
-		p.fault.Host, p.fault.Port, p.retrying = address[:max(colon, 0)], address[colon+1:], has("(retrying:")
+		p.fault.Host = address[:max(colon, 0)]
+		p.fault.Port = address[colon+1:]
+		p.retrying = has("(retrying:")
 	case has(" is not reachable on host "):
-		p.fault.AtPort, p.fault.Host, p.fault.Port = true, wordAfter(line, " on host "), wordAfter(line, " provided port:")
+		p.fault.AtPort = true
+		p.fault.Host = wordAfter(line, " on host ")
+		p.fault.Port = wordAfter(line, " provided port:")
 	}
 	// A recent agent names the protocol before the address, so the address is known only when the protocol starts.
 	if has(trying) || has(stackStarts) || has(socketOpen) {
 		p.emit(Event{Kind: Handshaking, Fault: Fault{AtPort: !has(socketOpen), Host: p.fault.Host, Port: p.fault.Port}})
 	}
 	if jnlp := p.log == nil && strings.HasPrefix(line, jnlpFailed); jnlp || slices.ContainsFunc(failureMarkers, has) {
-		if p.endRecord(); jnlp {
+		p.endRecord()
+		if jnlp {
 			p.emit(Event{Kind: Readable})
 		}
 		p.failing = true

@@ -17,7 +17,8 @@ type startup struct {
 
 func (s *startup) remember(line []byte) {
 	afterRootCause := bytes.HasPrefix(s.lastLine, []byte(causedBy)) && !bytes.HasPrefix(line, []byte(causedBy))
-	if !afterRootCause && !bytes.HasPrefix(line, []byte("Error: A fatal exception")) && !bytes.Contains(line, []byte("Picked up ")) {
+	isNoise := bytes.HasPrefix(line, []byte("Error: A fatal exception")) || bytes.Contains(line, []byte("Picked up "))
+	if !afterRootCause && !isNoise {
 		s.lastLine = append(s.lastLine[:0], line...)
 	}
 }

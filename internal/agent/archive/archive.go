@@ -35,7 +35,8 @@ func Options(java spec.Java) (options []string, whyNot string) {
 	rest := string(stamp)
 	for _, part := range fingerprint(java, archive) {
 		var same bool
-		if rest, same = strings.CutPrefix(rest, part.line()); !same {
+		rest, same = strings.CutPrefix(rest, part.line())
+		if !same {
 			return compilerOptions(java), part.name + " has changed since jnlp-launcher warm ran"
 		}
 	}
@@ -69,7 +70,8 @@ func fingerprint(java spec.Java, archive string) []part {
 	return []part{
 		{"Java", func() string {
 			home := java.Home()
-			return fmt.Sprint(home, " ", checksum(home+"/release"), " ", size(home+"/lib/modules"), " ", size(home+"/lib/server/libjvm.so"))
+			return fmt.Sprint(home, " ", checksum(home+"/release"), " ",
+				size(home+"/lib/modules"), " ", size(home+"/lib/server/libjvm.so"))
 		}},
 		{"the jar", func() string {
 			var modified int64 // the JVM compares it, and the path

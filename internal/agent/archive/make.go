@@ -44,7 +44,9 @@ func Make(in *signals.Init, environ config.Env) (string, error) {
 	archive, _ := paths(agent.Java)
 	dir, err := os.MkdirTemp(filepath.Dir(archive), ".warm-*")
 	if err != nil {
-		return "", fmt.Errorf("cannot write next to %s: %w\nhint: run this as the owner of that directory, usually root", agent.Java.Jar.Value, files.WithoutPath(err))
+		return "", fmt.Errorf("cannot write next to %s: %w\n"+
+			"hint: run this as the owner of that directory, usually root",
+			agent.Java.Jar.Value, files.WithoutPath(err))
 	}
 	defer os.RemoveAll(dir)
 	m := maker{init: in, env: env, java: agent.Java, dir: dir}
@@ -82,7 +84,8 @@ func (m maker) dump(jar string) (string, error) {
 		return "", err
 	}
 	use := "-XX:SharedArchiveFile=" + archive
-	if err := m.run("write the archive", nil, "-Xshare:dump", "-XX:SharedClassListFile="+list, use, "-cp", jar); err != nil {
+	dump := []string{"-Xshare:dump", "-XX:SharedClassListFile=" + list, use, "-cp", jar}
+	if err := m.run("write the archive", nil, dump...); err != nil {
 		return "", err
 	}
 	return archive, m.run("start with the archive", nil, "-Xshare:on", use, "-cp", jar, "-version")
@@ -104,7 +107,8 @@ func (m maker) train(t *trainer, webSocket string) (string, error) {
 	decisive := func(event agentlog.EventKind) bool {
 		return event == agentlog.Connected || event == agentlog.AttemptFailed
 	}
-	if err := m.run("connect to the stand-in controller", decisive, append([]string{"-XX:DumpLoadedClassList=" + list}, command.Args...)...); err != nil {
+	args := append([]string{"-XX:DumpLoadedClassList=" + list}, command.Args...)
+	if err := m.run("connect to the stand-in controller", decisive, args...); err != nil {
 		return "", err
 	}
 	classes, err := os.ReadFile(list)
@@ -126,7 +130,8 @@ func (m maker) run(what string, decisive func(agentlog.EventKind) bool, args ...
 			cancel()
 		}
 	}).Stream()
-	code, err := m.init.Run(ctx, signals.Command{Path: path, Args: slices.Concat(m.java.Program, args), Env: m.env.Pairs()}, out)
+	command := signals.Command{Path: path, Args: slices.Concat(m.java.Program, args), Env: m.env.Pairs()}
+	code, err := m.init.Run(ctx, command, out)
 	out.mu.Lock()
 	defer out.mu.Unlock()
 	if connected || decisive == nil && err == nil && code == 0 {

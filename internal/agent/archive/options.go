@@ -15,23 +15,33 @@ import (
 // From a little below 32 GiB of heap, the JVM cannot compress its pointers, as those in the archive are.
 const largeHeap = 31 << 30
 
-// compilerOptions keeps the JIT compilers from the code that only the start runs: under a CPU limit they take half of the
-// start's time. The ciphers, which carry every transfer, are compiled sooner than usual to make up for it.
+// compilerOptions keeps the JIT compilers from the code that only the start runs.
+// Under a CPU limit they take half of the start's time.
+// The ciphers, which carry every transfer, are compiled sooner than usual to make up for it.
 func compilerOptions(java spec.Java) []string {
-	if java.Release() < 17 || !java.IsHotSpot() || java.HasOption("-XX:Tier", "-XX:-TieredCompilation", "-XX:Compile", "-Xint", "-Xcomp", "@", "-XX:VMOptionsFile", "-XX:Flags") {
+	mayHaveOwnTuning := java.HasOption("-XX:Tier", "-XX:-TieredCompilation", "-XX:Compile", "-Xint", "-Xcomp",
+		"@", "-XX:VMOptionsFile", "-XX:Flags")
+	if java.Release() < 17 || !java.IsHotSpot() || mayHaveOwnTuning {
 		return nil
 	}
-	return []string{"-XX:CompileThresholdScaling=5", "-XX:CompileCommand=quiet", "-XX:CompileCommand=CompileThresholdScaling,com.sun.crypto.provider.*::*,0.05"}
+	return []string{
+		"-XX:CompileThresholdScaling=5",
+		"-XX:CompileCommand=quiet",
+		"-XX:CompileCommand=CompileThresholdScaling,com.sun.crypto.provider.*::*,0.05",
+	}
 }
 
-// ruledOut says why the JVM would reject the archive, or complain of it. It would then start without even its default one.
+// ruledOut says why the JVM would reject the archive, or complain of it.
+// It would then start without even its default one.
 func ruledOut(java spec.Java, memory func() float64) string {
 	switch {
-	case java.HasOption("-Xshare", "-XX:SharedArchiveFile", "-XX:ArchiveClassesAtExit", "-XX:+AutoCreateSharedArchive", "-XX:AOT", "-XX:+UseZGC",
-		"-XX:-UseCompressed", "-XX:+UseCompactObjectHeaders", "-XX:ObjectAlignmentInBytes", "-XX:-CompactStrings", "-Xbootclasspath", "@", "-XX:VMOptionsFile",
+	case java.HasOption("-Xshare", "-XX:SharedArchiveFile", "-XX:ArchiveClassesAtExit", "-XX:+AutoCreateSharedArchive",
+		"-XX:AOT", "-XX:+UseZGC", "-XX:-UseCompressed", "-XX:+UseCompactObjectHeaders", "-XX:ObjectAlignmentInBytes",
+		"-XX:-CompactStrings", "-Xbootclasspath", "@", "-XX:VMOptionsFile",
 		"--patch-module", "--upgrade-module-path", "--limit-modules", "-Djava.system.class.loader"):
 		return "Java's options choose or rule out an archive themselves"
-	case java.HasOption("--add-", "--enable-native-access", "--module-path", "-p", "-javaagent", "-Dcom.sun.management") && java.Release() > 21:
+	case java.Release() > 21 &&
+		java.HasOption("--add-", "--enable-native-access", "--module-path", "-p", "-javaagent", "-Dcom.sun.management"):
 		return "this Java cannot use it with options that change its modules"
 	case java.ClassPath != "" && java.ClassPath != java.Jar.Value:
 		return "the class path has more than the jar"

@@ -34,7 +34,11 @@ func newTrainer() (*trainer, error) {
 	if err != nil {
 		return nil, err
 	}
-	template := &x509.Certificate{Subject: pkix.Name{CommonName: "training"}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour)}
+	template := &x509.Certificate{
+		Subject:   pkix.Name{CommonName: "training"},
+		NotBefore: time.Now().Add(-time.Hour),
+		NotAfter:  time.Now().Add(time.Hour),
+	}
 	cert, err := x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key)
 	if err != nil {
 		return nil, err
@@ -81,7 +85,8 @@ func (t *trainer) serveAgent(conn net.Conn) {
 	_, _ = io.CopyN(io.Discard, conn, int64(len(ack)))
 	secure := tls.Server(conn, t.tls)
 	for _, message := range []string{`{"JnlpAgentProtocol.cookie":"training"}`, "OK", spec.Capability} {
-		_, _ = secure.Write(append(binary.BigEndian.AppendUint16(nil, uint16(len(message))), message...)) //nolint:gosec // all three are short
+		size := binary.BigEndian.AppendUint16(nil, uint16(len(message))) //nolint:gosec // all three are short
+		_, _ = secure.Write(append(size, message...))
 		var length uint16
 		_ = binary.Read(secure, binary.BigEndian, &length)
 		_, _ = io.CopyN(io.Discard, secure, int64(length))
@@ -95,12 +100,16 @@ func (t *trainer) serveHTTP(conn net.Conn) {
 	header, _ := request.ReadMIMEHeader()
 	if !strings.Contains(line, "/wsagents/") {
 		_, port, _ := net.SplitHostPort(conn.LocalAddr().String())
-		_, _ = fmt.Fprintf(conn, "HTTP/1.1 200 OK\r\nX-Jenkins-JNLP-Port: %s\r\nX-Instance-Identity: %s\r\nX-Remoting-Minimum-Version: 3.0\r\n"+
-			"X-Jenkins-Agent-Protocols: JNLP4-connect, Ping\r\nContent-Length: 0\r\nConnection: close\r\n\r\n", port, t.identity)
+		_, _ = fmt.Fprintf(conn, "HTTP/1.1 200 OK\r\nX-Jenkins-JNLP-Port: %s\r\n"+
+			"X-Instance-Identity: %s\r\nX-Remoting-Minimum-Version: 3.0\r\n"+
+			"X-Jenkins-Agent-Protocols: JNLP4-connect, Ping\r\nContent-Length: 0\r\nConnection: close\r\n\r\n",
+			port, t.identity)
 		return
 	}
-	accept := sha1.Sum([]byte(header.Get("Sec-WebSocket-Key") + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11")) //nolint:gosec // see the import
-	_, _ = fmt.Fprintf(conn, "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: %s\r\n"+
+	key := header.Get("Sec-WebSocket-Key") + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+	accept := sha1.Sum([]byte(key)) //nolint:gosec // see the import
+	_, _ = fmt.Fprintf(conn, "HTTP/1.1 101 Switching Protocols\r\n"+
+		"Upgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: %s\r\n"+
 		"X-Remoting-Capability: %s\r\nX-Remoting-Minimum-Version: 3.0\r\nConnection-Cookie: training\r\n\r\n",
 		base64.StdEncoding.EncodeToString(accept[:]), spec.Capability)
 	_, _ = io.Copy(io.Discard, conn)

@@ -71,7 +71,8 @@ func (t Table) Login(u *url.URL) Proxy {
 
 // Port is the route to the agent port, by CONNECT.
 func (t Table) Port(host string) Proxy {
-	if proxy := t.property("http", host); !proxy.Direct() || matchesNonProxyHosts(t.properties["http.nonProxyHosts"], host) {
+	proxy := t.property("http", host)
+	if !proxy.Direct() || matchesNonProxyHosts(t.properties["http.nonProxyHosts"], host) {
 		return proxy
 	}
 	return t.variable(host)
@@ -85,7 +86,8 @@ func (t Table) Upgrade(u *url.URL) Proxy {
 		name, source = t.env["proxy_host"], "proxy_host"
 	}
 	if name != "" && u.Scheme == "http" && !t.noProxy(host) {
-		proxy := Proxy{Host: name, Port: cmp.Or(t.properties["http.proxyPort"], "80"), Source: source, Exemption: "no_proxy"}
+		port := cmp.Or(t.properties["http.proxyPort"], "80")
+		proxy := Proxy{Host: name, Port: port, Source: source, Exemption: "no_proxy"}
 		if host, port, err := net.SplitHostPort(name); err == nil {
 			proxy.Host, proxy.Port = host, port
 		}

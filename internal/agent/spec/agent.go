@@ -157,7 +157,10 @@ func (a *Agent) Variables() config.Env {
 		vars["JENKINS_URL"] = a.URLs[0].String()
 	}
 	for variable, option := range map[string]string{
-		"JENKINS_NAME": optName, "JENKINS_TUNNEL": optTunnel, "JENKINS_DIRECT_CONNECTION": optDirect, "JENKINS_INSTANCE_IDENTITY": optIdentity,
+		"JENKINS_NAME":              optName,
+		"JENKINS_TUNNEL":            optTunnel,
+		"JENKINS_DIRECT_CONNECTION": optDirect,
+		"JENKINS_INSTANCE_IDENTITY": optIdentity,
 	} {
 		vars[variable] = a.options.setting(option).Value
 	}
@@ -195,7 +198,8 @@ func (a *Agent) Roots() []URL {
 // hideSecrets runs before the merge, since a secret that lost is still one.
 func (a *Agent) hideSecrets(p *parser, env config.Env) {
 	a.ProxyCredentials = a.Java.Properties()["proxyCredentials"]
-	secrets := slices.Concat(p.secrets, credentialSecrets(a.ProxyCredentials), variableSecrets(env), SecretsIn(a.Java.Effective))
+	secrets := slices.Concat(p.secrets, credentialSecrets(a.ProxyCredentials),
+		variableSecrets(env), SecretsIn(a.Java.Effective))
 	var agentSecrets []string
 	if typed := env.Get("JENKINS_SECRET_FILE"); LooksSecret(typed) {
 		agentSecrets = append(agentSecrets, typed)
@@ -231,10 +235,15 @@ func (a *Agent) readValues(p *parser) {
 		o.value = value
 	}
 	all := p.options
-	a.Name, a.Secret, a.WorkDir = all.setting(optName), all.setting(optSecret), all.setting(optWorkDir)
-	a.InternalDir, a.Credentials = all.setting(optInternalDir).Value, all.setting(optCredentials).Value
-	a.NeedWorkDir, a.NoCertificateCheck = all.has(optNeedWorkDir), all.has(optNoCertCheck)
-	a.NoReconnect, a.OwnLogging = all.has(optNoReconnect), all.has(optLoggingConfig)
+	a.Name = all.setting(optName)
+	a.Secret = all.setting(optSecret)
+	a.WorkDir = all.setting(optWorkDir)
+	a.InternalDir = all.setting(optInternalDir).Value
+	a.Credentials = all.setting(optCredentials).Value
+	a.NeedWorkDir = all.has(optNeedWorkDir)
+	a.NoCertificateCheck = all.has(optNoCertCheck)
+	a.NoReconnect = all.has(optNoReconnect)
+	a.OwnLogging = all.has(optLoggingConfig)
 }
 
 func (a *Agent) readValue(o option) (string, error) {
@@ -285,7 +294,10 @@ func agentDuration(d time.Duration) string {
 
 // NoSecret is the problem of a configuration without a secret.
 func NoSecret() cause.Problem {
-	return cause.Problem{What: "JENKINS_SECRET is not set", Fix: "set JENKINS_SECRET to the secret on the node's page in Jenkins"}
+	return cause.Problem{
+		What: "JENKINS_SECRET is not set",
+		Fix:  "set JENKINS_SECRET to the secret on the node's page in Jenkins",
+	}
 }
 
 func (a *Agent) readMode(p *parser) {
@@ -302,21 +314,25 @@ func (a *Agent) readMode(p *parser) {
 		a.Mode = TCP
 	}
 	if a.Mode == WebSocket && len(a.URLs) > 1 {
-		p.problem(fmt.Sprintf("WebSocket mode takes one URL, and there are %d", len(a.URLs)), "keep one "+a.URLs[0].Source)
+		p.problem(fmt.Sprintf("WebSocket mode takes one URL, and there are %d", len(a.URLs)),
+			"keep one "+a.URLs[0].Source)
 	}
 	if p.unread {
 		return
 	}
 	if a.Mode == Direct && !all.has(optIdentity) {
-		p.problem("JENKINS_INSTANCE_IDENTITY is not set", "direct mode needs the controller's X-Instance-Identity in JENKINS_INSTANCE_IDENTITY")
+		p.problem("JENKINS_INSTANCE_IDENTITY is not set",
+			"direct mode needs the controller's X-Instance-Identity in JENKINS_INSTANCE_IDENTITY")
 	}
 	if a.Mode != Direct && !all.has(optURL) {
-		p.problem("JENKINS_URL is not set", `set JENKINS_URL to the controller's root URL, such as "http://jenkins:8080/"`)
+		p.problem("JENKINS_URL is not set",
+			`set JENKINS_URL to the controller's root URL, such as "http://jenkins:8080/"`)
 	}
 	if !all.has(optSecret) {
 		p.problems = append(p.problems, NoSecret())
 	}
 	if !all.has(optName) {
-		p.problem("JENKINS_AGENT_NAME is not set", `set JENKINS_AGENT_NAME to the node's name; the Kubernetes plugin sets these variables only in the container named "jnlp"`)
+		p.problem("JENKINS_AGENT_NAME is not set", `set JENKINS_AGENT_NAME to the node's name; `+
+			`the Kubernetes plugin sets these variables only in the container named "jnlp"`)
 	}
 }

@@ -68,7 +68,7 @@ func (a *Agent) readTrust(p *parser) {
 	own, err := store.Certificates()
 	switch {
 	case err == nil:
-		a.Certificates = append(certs, own...)
+		a.Certificates = slices.Concat(certs, own)
 	case store.Chosen:
 		a.ignoreCAFile(p, fmt.Sprintf("cannot add it to the trust store %s: %v", quotePath(store.Path), err))
 	default:

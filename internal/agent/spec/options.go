@@ -2,7 +2,10 @@
 // configuration, and writes Java's command line from it.
 package spec
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // The options that the launcher reads. Others are passed through.
 const (
@@ -80,7 +83,7 @@ func canonical(name string) string {
 
 // sensitive options never appear on Java's command line or in a log.
 func sensitive(name string) bool {
-	return name == optSecret || name == optCredentials || name == optProxyCredentials || name == optAuth || name == optHeader
+	return slices.Contains([]string{optSecret, optCredentials, optProxyCredentials, optAuth, optHeader}, name)
 }
 
 // rank orders the sources of options; the higher one wins.

@@ -100,7 +100,8 @@ func (p *parser) secretFile(env config.Env) {
 	}
 	if LooksSecret(path) {
 		p.unread = true
-		p.problem(variable+" holds a secret, and not the path of a file", "put the secret in JENKINS_SECRET, or in a file that "+variable+" names")
+		p.problem(variable+" holds a secret, and not the path of a file",
+			"put the secret in JENKINS_SECRET, or in a file that "+variable+" names")
 		return
 	}
 	lines := p.argumentFile("@"+path, variable, optSecret)
@@ -177,7 +178,8 @@ func (p *parser) expand(words []string, where string) []string {
 		}
 		if len(expanded) > wordLimit {
 			p.unread = true
-			p.problem(fmt.Sprintf("there are more than %d words in %s", wordLimit, where), "look for a wildcard or a wrong @file in "+where)
+			p.problem(fmt.Sprintf("there are more than %d words in %s", wordLimit, where),
+				"look for a wildcard or a wrong @file in "+where)
 			return nil
 		}
 	}
@@ -253,7 +255,10 @@ func (p *parser) refuseCommand(first, where string) bool {
 
 // isProgram reports whether a word that stands where the secret would is a program instead.
 func isProgram(word string) bool {
-	programs := []string{"sh", "bash", "ash", "dash", "zsh", "env", "sleep", "cat", "tail", "jenkins-agent", "jenkins-slave", "jnlp-launcher"}
+	programs := []string{
+		"sh", "bash", "ash", "dash", "zsh", "env", "sleep", "cat", "tail",
+		"jenkins-agent", "jenkins-slave", "jnlp-launcher",
+	}
 	return strings.HasPrefix(word, "/") || strings.HasPrefix(word, "./") || slices.Contains(programs, word)
 }
 
@@ -294,5 +299,6 @@ func IsPlaceholder(word string) bool {
 }
 
 func (p *parser) ignorePlaceholder(word, where string) {
-	p.warnings = append(p.warnings, fmt.Sprintf("ignoring %s (%s), a placeholder that Jenkins has not filled in; the variables have that value, so remove it", text.Excerpt(word), where))
+	p.warnings = append(p.warnings, fmt.Sprintf("ignoring %s (%s), a placeholder that Jenkins has not filled in; "+
+		"the variables have that value, so remove it", text.Excerpt(word), where))
 }

@@ -104,8 +104,9 @@ func SecretsIn(words []string) (secrets []string) {
 
 func suggestsCredential(name string) bool {
 	name = strings.ToLower(name)
-	return strings.HasSuffix(name, "auth") || strings.HasSuffix(name, "key") ||
-		slices.ContainsFunc([]string{"secret", "passw", "pwd", "credential", "token", "socketheader"}, func(part string) bool { return strings.Contains(name, part) })
+	parts := []string{"secret", "passw", "pwd", "credential", "token", "socketheader"}
+	inName := func(part string) bool { return strings.Contains(name, part) }
+	return strings.HasSuffix(name, "auth") || strings.HasSuffix(name, "key") || slices.ContainsFunc(parts, inName)
 }
 
 // variableSecrets returns what looks like a credential in the variables that the launcher may quote.
@@ -172,7 +173,8 @@ func ChildEnv(env config.Env, secrets ...string) config.Env {
 	return child
 }
 
-// MaskSecretLike masks each word that has the form of an agent's secret. It is for text from before the secret is known.
+// MaskSecretLike masks each word that has the form of an agent's secret.
+// It is for text from before the secret is known.
 func MaskSecretLike(line string) string {
 	return redact.New(secretLikeParts(line)...).String(line)
 }

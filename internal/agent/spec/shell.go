@@ -69,7 +69,8 @@ func runShell(in *signals.Init, command signals.Command) (int, error) {
 	for {
 		ctx, cancel := context.WithTimeout(in.Context(), shellTimeout)
 		code, err := in.Run(ctx, command, discard{io.Discard})
-		if cancel(); !signals.OutOfResources(err) || in.Signal() != 0 { // that is no fault of the value's
+		cancel()
+		if !signals.OutOfResources(err) || in.Signal() != 0 { // that is no fault of the value's
 			return code, err
 		}
 	}

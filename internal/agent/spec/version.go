@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,20 +58,13 @@ func releaseForJar(path string) int {
 		return 0
 	}
 	defer jar.Close()
-	class, err := jar.Open(strings.ReplaceAll(mainClass, ".", "/") + ".class")
-	if err != nil {
-		return 0
-	}
-	defer class.Close()
-	var header struct {
-		Magic        uint32
-		Minor, Major uint16
-	}
-	if binary.Read(class, binary.BigEndian, &header) != nil {
+	class, _ := fs.ReadFile(jar, strings.ReplaceAll(mainClass, ".", "/")+".class") // another jar has none
+	const majorAt = 6
+	if len(class) < majorAt+2 {
 		return 0
 	}
 	const majorBeforeJava1 = 44
-	return int(header.Major) - majorBeforeJava1
+	return int(binary.BigEndian.Uint16(class[majorAt:])) - majorBeforeJava1
 }
 
 func manifestAt(path string) map[string]string {
@@ -119,7 +113,8 @@ func CheckJar(data []byte) (Version, error) {
 			return "", err
 		}
 		n, err := io.CopyN(io.Discard, content, left) // reading to the end checks the CRC
-		if left -= n; !errors.Is(err, io.EOF) {
+		left -= n
+		if !errors.Is(err, io.EOF) {
 			return "", cmp.Or(err, errors.New("it unpacks to more than 256 MiB"))
 		}
 	}

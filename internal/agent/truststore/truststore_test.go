@@ -51,7 +51,7 @@ func TestJKSIsReadWholeOrNotAtAll(t *testing.T) {
 		number(2), aliasAndTime, certificate("root"),
 	)
 	store := truststore.Store{Path: filepath.Join(t.TempDir(), "cacerts")}
-	for size := range len(whole) {
+	for size := range whole {
 		write(t, store.Path, whole[:size])
 		if certs, err := store.Certificates(); err == nil {
 			t.Errorf("the first %d bytes give %q", size, certs)

@@ -96,7 +96,8 @@ func (w Waiter) explain(errs []error) cause.Cause {
 		}
 		missing = append(missing, fmt.Sprintf("%s is not ready: %s", w.Dependencies[i].Name, text.Excerpt(err.Error())))
 		if errors.Is(err, kind.ErrNoDaemon) {
-			hint = "set DOCKER_HOST, or run the daemon under jnlp-launcher sidecar; if it is slow, raise LAUNCHER_START_TIMEOUT"
+			hint = "set DOCKER_HOST, or run the daemon under jnlp-launcher sidecar; " +
+				"if it is slow, raise LAUNCHER_START_TIMEOUT"
 		}
 	}
 	if len(missing) == 0 {
@@ -169,12 +170,16 @@ func (w Waiter) get(ctx context.Context, target string) error {
 		}
 		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
 	}
-	client := http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := http.Client{
+		Transport:     transport,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 	answer, err := client.Do(request)
 	if err != nil {
 		return err
 	}
-	if _ = answer.Body.Close(); answer.StatusCode/100 != 2 {
+	_ = answer.Body.Close()
+	if answer.StatusCode/100 != 2 {
 		return fmt.Errorf("it answers %d", answer.StatusCode)
 	}
 	return nil

@@ -44,7 +44,7 @@ func TestOnce(t *testing.T) {
 func TestBadEntriesAreNamed(t *testing.T) {
 	t.Parallel()
 	for _, entry := range []string{"dockerd", "localhost:2375", "tcp://db", "tcp://db:99999", "relative/path", "ftp://host/", "http://", "http://host:0/"} {
-		if err := new(config.Dependencies).UnmarshalText([]byte("docker, " + entry)); err == nil || !strings.HasSuffix(err.Error(), `without "`+entry+`"`) {
+		if err := new(config.Dependencies).UnmarshalText([]byte("docker, " + entry)); err == nil || !strings.HasSuffix(err.Error(), "its entry 2") {
 			t.Errorf("%s: %v", entry, err)
 		}
 	}

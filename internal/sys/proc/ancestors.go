@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 )
@@ -30,7 +29,7 @@ func ShellThatDropsSIGTERM() (shell Process, found bool) {
 		return Process{}, false
 	}
 	for _, p := range slices.Backward(line) {
-		if p.isShell() && !p.catches(syscall.SIGTERM) {
+		if p.isShell() && !Catches(p.PID, syscall.SIGTERM) {
 			return p, true
 		}
 	}
@@ -42,11 +41,6 @@ func (p Process) isShell() bool {
 	shells := []string{"sh", "bash", "dash", "ash", "zsh", "ksh", "busybox"}
 	program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", p.PID)) // another user's cannot be read
 	return slices.Contains(shells, p.Name) || slices.Contains(shells, filepath.Base(program))
-}
-
-func (p Process) catches(signal syscall.Signal) bool {
-	mask, _ := strconv.ParseUint(statusField(p.PID, "SigCgt"), 16, 64)
-	return mask&(1<<(signal-1)) != 0
 }
 
 // statusField returns a value from /proc/PID/status, or "".

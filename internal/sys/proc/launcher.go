@@ -8,10 +8,9 @@ import (
 )
 
 const (
-	// InitName is the name of a launcher that runs a container. It lacks the word "launcher", which builds give to pkill.
+	// InitName is the name of a launcher that runs a container.
+	// It lacks the word "launcher", which builds give to pkill.
 	InitName = "jnlp-init"
-	// releasedName is the name that earlier releases give themselves.
-	releasedName = "jnlp-launcher"
 	// SidecarWord follows the name in a sidecar's command line. An agent has only the name there.
 	SidecarWord = "sidecar"
 )
@@ -24,7 +23,7 @@ func MarkLauncher() {
 
 // IsLauncher reports whether a process is a launcher.
 func (p Process) IsLauncher() bool {
-	return p.Name == InitName || p.Name == releasedName
+	return p.Name == InitName
 }
 
 // IsJava reports whether a process is a JVM.
@@ -56,7 +55,8 @@ func OwnContainer() bool {
 	const initialNamespace = "pid:[4026531836]" // the kernel's constant
 	namespace, _ := os.Readlink("/proc/self/ns/pid")
 	first, _ := Find(1)
-	return MatchesNamespace() && namespace != initialNamespace && first.Name != "pause" && firstMount("1") == firstMount("self")
+	return MatchesNamespace() && namespace != initialNamespace && first.Name != "pause" &&
+		firstMount("1") == firstMount("self")
 }
 
 // AgentEnviron returns the environment of the launcher that runs an agent in this container, or nil.

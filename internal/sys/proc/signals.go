@@ -2,13 +2,15 @@ package proc
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 )
 
 // Catches reports whether a process has a handler for a signal.
 func Catches(pid int, signal syscall.Signal) bool {
-	return Process{PID: pid}.catches(signal)
+	mask, _ := strconv.ParseUint(statusField(pid, "SigCgt"), 16, 64) // a process that is gone has none
+	return mask&(1<<(signal-1)) != 0
 }
 
 // ExitsWithChild reports whether a process is a program that passes signals on, and exits when its child does.
