@@ -21,7 +21,8 @@ func AgentBase(dir string) *rig.Rootfs {
 		r.Program("bash", "/bin/bash")
 		r.Do(os.MkdirAll(dir+"/usr/bin", 0o755), os.Symlink("/bin/env", dir+"/usr/bin/env"))
 	}
-	r.Do(os.MkdirAll(dir+"/home/jenkins/agent", 0o755), os.Chmod(dir+"/home/jenkins", 0o700), os.MkdirAll(dir+JavaHome+"/bin", 0o755))
+	r.Do(os.MkdirAll(dir+"/home/jenkins/agent", 0o755), os.Chmod(dir+"/home/jenkins", 0o700))
+	r.Do(os.MkdirAll(dir+JavaHome+"/bin", 0o755))
 	if os.Getuid() == 0 {
 		r.Do(rig.Run("chown", "-R", "1000:1000", dir+"/home/jenkins"))
 	} else {
@@ -29,7 +30,8 @@ func AgentBase(dir string) *rig.Rootfs {
 	}
 	r.Copy(rig.Bin("standin"), "/usr/local/bin/standin")
 	if rig.AgentJar() == "" {
-		r.Do(os.Symlink("/usr/local/bin/standin", dir+JavaHome+"/bin/java"), os.Symlink("standin", dir+"/usr/local/bin/controller"))
+		r.Do(os.Symlink("/usr/local/bin/standin", dir+JavaHome+"/bin/java"))
+		r.Do(os.Symlink("standin", dir+"/usr/local/bin/controller"))
 		r.Write(JavaHome+"/release", `JAVA_VERSION="21.0.1"`)
 		r.Copy(rig.Bin("agent.jar"), "/usr/share/jenkins/agent.jar")
 		return r
@@ -40,7 +42,8 @@ func AgentBase(dir string) *rig.Rootfs {
 	r.Copy(rig.Bin("classes"), "/opt/controller")
 	r.Copy(rig.Bin("identity.p12"), "/opt/controller/identity.p12")
 	r.Write("/usr/local/bin/controller", "#!/bin/sh\ncd /opt/controller\n"+
-		"(echo do=up; echo 'name=*'; sleep 9999d) | "+JavaHome+"/bin/java -cp /usr/share/jenkins/agent.jar:. Controller identity.p12 0.0.0.0\n")
+		"(echo do=up; echo 'name=*'; sleep 9999d) | "+
+		JavaHome+"/bin/java -cp /usr/share/jenkins/agent.jar:. Controller identity.p12 0.0.0.0\n")
 	return r
 }
 

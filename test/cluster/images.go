@@ -96,7 +96,8 @@ func (i Images) build(archive string) error {
 	}
 	images := slices.AppendSeq([]string{StockImage, StockDind}, maps.Keys(files))
 	if i.Webhook {
-		err := BuildImage(WebhookImage, "images/webhook/Dockerfile", "--build-arg=VERSION=e2e", "--build-arg=COMMIT=abc123")
+		err := BuildImage(WebhookImage, "images/webhook/Dockerfile",
+			"--build-arg=VERSION=e2e", "--build-arg=COMMIT=abc123")
 		if err != nil {
 			return err
 		}
@@ -150,7 +151,8 @@ func (i Images) makeContext() error {
 	script := `
 		mkdir "$1"
 		cd "$0"
-		cp -R .dockerignore Dockerfile Makefile go.* cmd deploy examples images internal launcher preflight signals test webhook "$1"
+		cp -R .dockerignore Dockerfile Makefile go.* \
+			cmd deploy examples images internal launcher preflight signals test webhook "$1"
 		cd "$1"
 		git init --quiet
 		git add .
@@ -174,7 +176,8 @@ func (i Images) importBases() error {
 	return errors.Join(
 		Import(GoImage, builder),
 		Import(StockImage, AgentBase,
-			"USER jenkins", "WORKDIR /home/jenkins", "ENV JAVA_HOME="+JavaHome, `ENTRYPOINT ["/usr/local/bin/jenkins-agent"]`),
+			"USER jenkins", "WORKDIR /home/jenkins", "ENV JAVA_HOME="+JavaHome,
+			`ENTRYPOINT ["/usr/local/bin/jenkins-agent"]`),
 		Import(StockDind, dindBase, `ENTRYPOINT ["dockerd-entrypoint.sh"]`))
 }
 

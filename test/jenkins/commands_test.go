@@ -33,8 +33,8 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		"groovy":       {(*world).runGroovy, 1},
 		"namespace":    {(*world).otherNamespace, 0},
 		"controller":   {(*world).steerController, 1},
-		"url":          {func(w *world, _ *testscript.TestScript, args []string) error { return steer(w.url, args[0]) }, 1},
-		"tunnel":       {func(w *world, _ *testscript.TestScript, args []string) error { return steer(w.tunnel, args[0]) }, 1},
+		"url":          {(*world).steerURL, 1},
+		"tunnel":       {(*world).steerTunnel, 1},
 		"dns":          {(*world).steerDNS, 1},
 		"registry":     {(*world).steerRegistry, 1},
 		"kubectl":      {(*world).runKubectl, 1},
@@ -99,7 +99,8 @@ func (w *world) build(ts *testscript.TestScript, args []string) error {
 	cloud := "podTemplate(cloud: '" + w.name + "'"
 	script := strings.NewReplacer("podTemplate(", cloud+", ", "podTemplate {", cloud+") {").Replace(expand(ts, file))
 	w.jobs, w.read = append(w.jobs, fmt.Sprint(w.name, "-", len(w.jobs)+1)), 0
-	_, err := w.controller.groovyFile("build.groovy", "name="+w.name, "jobName="+w.job(), "kind="+kind, "script="+script)
+	_, err := w.controller.groovyFile("build.groovy",
+		"name="+w.name, "jobName="+w.job(), "kind="+kind, "script="+script)
 	return err
 }
 

@@ -106,7 +106,8 @@ func (c *controller) start() error {
 		"--httpsKeyStore=" + installation + "/tls.p12", "--httpsKeyStorePassword=changeit",
 	})...)
 	cmd.Env = []string{
-		"PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8", "JENKINS_HOME=" + c.home, "KUBECONFIG=" + installation + "/kubeconfig",
+		"PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8", "JENKINS_HOME=" + c.home,
+		"KUBECONFIG=" + installation + "/kubeconfig",
 		"ADMIN_TOKEN=" + c.token, "AGENT_PORT=" + c.agentPort, "ROOT_URL=" + c.url(),
 	}
 	c.earlierLogs = c.log()

@@ -43,7 +43,8 @@ func loadImages() error {
 	if err := (cluster.Images{}).Load(); err != nil {
 		return err
 	}
-	err := cluster.BuildImage(companyImage, "examples/entrypoint/Dockerfile", "--build-arg=INJECTOR="+cluster.InjectorImage)
+	err := cluster.BuildImage(companyImage, "examples/entrypoint/Dockerfile",
+		"--build-arg=INJECTOR="+cluster.InjectorImage)
 	if err != nil {
 		return err
 	}
@@ -53,7 +54,8 @@ func loadImages() error {
 	if err := giveToKubelet(companyImage, toolsImage); err != nil || !hasPostgres() {
 		return err
 	}
-	if err := cluster.Import(postgresImage, postgresBase, "ENV PATH=/usr/local/bin:/bin:"+hostPostgres()+"/bin"); err != nil {
+	path := "ENV PATH=/usr/local/bin:/bin:" + hostPostgres() + "/bin"
+	if err := cluster.Import(postgresImage, postgresBase, path); err != nil {
 		return err
 	}
 	cmd := cluster.Docker("build", "--network=none", "-t", postgresImage, "-") // an import cannot set the signal

@@ -87,7 +87,8 @@ func TestTheTroubleshootingGuideQuotesCases(t *testing.T) {
 func TestEachExcerptHasItsCase(t *testing.T) {
 	cases, excerpts := readCases(t), readExcerpts(t)
 	for _, e := range excerpts {
-		if !slices.ContainsFunc(cases, func(c buildCase) bool { return c.name == e.of && slices.Contains(c.ways, e.way) }) {
+		isItsCase := func(c buildCase) bool { return c.name == e.of && slices.Contains(c.ways, e.way) }
+		if !slices.ContainsFunc(cases, isItsCase) {
 			t.Errorf("%s shows the console of %s as %s, which does not run", e.page, e.of, e.way)
 		}
 	}

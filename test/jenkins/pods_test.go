@@ -65,7 +65,8 @@ type containerLog struct {
 
 func watchPods(cloud string) (*pods, error) {
 	p := &pods{ended: make(chan struct{})}
-	p.watch = exec.Command("kubectl", "get", "--raw", "/api/v1/pods?watch=1&timeoutSeconds=86400&labelSelector=cloud="+cloud)
+	p.watch = exec.Command("kubectl", "get", "--raw",
+		"/api/v1/pods?watch=1&timeoutSeconds=86400&labelSelector=cloud="+cloud)
 	events, err := p.watch.StdoutPipe()
 	if err != nil {
 		return nil, err

@@ -106,6 +106,14 @@ func (w *world) ownController(ts *testscript.TestScript, options []string) error
 	return own.start()
 }
 
+func (w *world) steerURL(_ *testscript.TestScript, args []string) error {
+	return steer(w.url, args[0])
+}
+
+func (w *world) steerTunnel(_ *testscript.TestScript, args []string) error {
+	return steer(w.tunnel, args[0])
+}
+
 // steer: works, refuses or stalls
 func steer(r *relay, action string) error {
 	switch action {
@@ -160,8 +168,10 @@ func (w *world) evict(ts *testscript.TestScript, args []string) error {
 	if len(args) > 0 {
 		options = `{"gracePeriodSeconds": ` + args[0] + `}`
 	}
-	eviction := fmt.Sprintf(`{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": %q}, "deleteOptions": %s}`, name, options)
-	_, err := kubectl(w.name, eviction, "create", "-f", "-", "--raw", "/api/v1/namespaces/"+w.name+"/pods/"+name+"/eviction")
+	eviction := fmt.Sprintf(`{"apiVersion": "policy/v1", "kind": "Eviction",
+		"metadata": {"name": %q}, "deleteOptions": %s}`, name, options)
+	path := "/api/v1/namespaces/" + w.name + "/pods/" + name + "/eviction"
+	_, err := kubectl(w.name, eviction, "create", "-f", "-", "--raw", path)
 	return err
 }
 
@@ -180,7 +190,8 @@ func cgroups(_ *world, ts *testscript.TestScript, args []string) error {
 	}
 	var found []string
 	_ = filepath.WalkDir("/sys/fs/cgroup", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && slices.ContainsFunc(ids, func(id string) bool { return strings.Contains(path, id) }) {
+		isTheirs := slices.ContainsFunc(ids, func(id string) bool { return strings.Contains(path, id) })
+		if err == nil && entry.IsDir() && isTheirs {
 			found = append(found, path+"\n")
 		}
 		return nil // cgroups come and go

@@ -26,8 +26,12 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: jenkins-schedule-agents}
 rules:
-  - {apiGroups: [""], resources: [pods, pods/exec, pods/log, persistentvolumeclaims, events], verbs: [get, list, watch]}
-  - {apiGroups: [""], resources: [pods, pods/exec, persistentvolumeclaims], verbs: [create, delete, deletecollection, patch, update]}
+  - apiGroups: [""]
+    resources: [pods, pods/exec, pods/log, persistentvolumeclaims, events]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [pods, pods/exec, persistentvolumeclaims]
+    verbs: [create, delete, deletecollection, patch, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -87,8 +91,10 @@ func runCases(t *testing.T, w way, cases []buildCase) {
 
 func setUp(env *testscript.Env, way way, excerpts []excerpt) (err error) {
 	w := &world{
-		TB: env.T().(testing.TB), way: way, name: fmt.Sprint(home, "-", worlds.Add(1)), dir: env.WorkDir, controller: shared,
-		url: &relay{port: freePort(), target: shared.httpPort}, tunnel: &relay{port: freePort(), target: shared.agentPort},
+		TB: env.T().(testing.TB), way: way, name: fmt.Sprint(home, "-", worlds.Add(1)),
+		dir: env.WorkDir, controller: shared,
+		url:    &relay{port: freePort(), target: shared.httpPort},
+		tunnel: &relay{port: freePort(), target: shared.agentPort},
 	}
 	env.Values[worldKey{}] = w
 	agent := cluster.StockImage
@@ -98,7 +104,8 @@ func setUp(env *testscript.Env, way way, excerpts []excerpt) (err error) {
 	env.Vars = append(env.Vars,
 		"NAMESPACE="+w.name, "HOST="+w.host("jenkins"), "ADDRESS="+address,
 		"URL_PORT="+w.url.port, "TUNNEL_PORT="+w.tunnel.port, "TLS_PORT="+shared.httpsPort, "CLOSED_PORT="+freePort(),
-		"AGENT_IMAGE="+agent, "TOOLS_IMAGE="+toolsImage, "DIND_IMAGE="+cluster.StockDind, "POSTGRES_IMAGE="+postgresImage,
+		"AGENT_IMAGE="+agent, "TOOLS_IMAGE="+toolsImage,
+		"DIND_IMAGE="+cluster.StockDind, "POSTGRES_IMAGE="+postgresImage,
 		"REPO="+rig.Root(""))
 	if w.pods, err = watchPods(w.name); err != nil {
 		return err
@@ -156,7 +163,8 @@ func (w *world) installChart() error {
 	repository, tag, _ := strings.Cut(cluster.InjectorImage, ":")
 	args := append([]string{
 		"install", "jnlp-launcher", rig.Root("deploy/chart"), "-n", w.name, "--wait",
-		"--set=serviceAccounts={default},injection.enabled=true,agentNamespaces={" + strings.Join(w.namespaces, ",") + "}",
+		"--set=serviceAccounts={default},injection.enabled=true",
+		"--set=agentNamespaces={" + strings.Join(w.namespaces, ",") + "}",
 		"--set=image.repository=" + repository + ",image.tag=" + tag,
 	}, w.values...)
 	if w.way == deleting {
@@ -193,7 +201,8 @@ func (w *world) check(excerpts []excerpt) {
 	}
 	consoles := w.consoles()
 	for _, p := range w.pods.all() {
-		if status := p.Metadata.Labels["jnlp-launcher/status"]; (status == "injected" || status == "partial") != w.way.injects() {
+		status := p.Metadata.Labels["jnlp-launcher/status"]
+		if isInjected := status == "injected"; isInjected != w.way.injects() {
 			w.Errorf("%s has the status %q", p.Metadata.Name, status)
 		}
 		if strings.Contains(consoles, p.secret()) {
@@ -210,14 +219,15 @@ func (w *world) check(excerpts []excerpt) {
 	}
 }
 
-// noise matches the lines of a console that seldom explain a failure: stack frames, the pod's YAML and the steps' marks.
+// noise matches the lines that seldom explain a failure: stack frames, the pod's YAML and the steps' marks.
 var noise = regexp.MustCompile(`(?m)^(\t+at |  |\[Pipeline\] ).*\n`)
 
 // save keeps the consoles and the logs where go test -artifacts wants them. A failed case also prints the consoles.
 func (w *world) save() {
 	events, _ := kubectl(w.name, "", "get", "events", "--sort-by=.metadata.creationTimestamp")
 	for name, text := range map[string]string{
-		"console.txt": w.consoles(), "pods.txt": w.pods.log(), "events.txt": events, "controller.txt": w.controller.log(),
+		"console.txt": w.consoles(), "pods.txt": w.pods.log(), "events.txt": events,
+		"controller.txt": w.controller.log(),
 	} {
 		if err := os.WriteFile(filepath.Join(w.ArtifactDir(), name), []byte(text), 0o644); err != nil {
 			w.Error(err)
@@ -243,7 +253,8 @@ func (w *world) tearDown() {
 	if w.isInstalled {
 		_ = rig.Run("helm", "uninstall", "jnlp-launcher", "-n", w.name) // the install may have failed
 	}
-	if err := rig.Run("kubectl", append([]string{"delete", "--wait=false", "namespace"}, w.namespaces...)...); err != nil {
+	deletion := append([]string{"delete", "--wait=false", "namespace"}, w.namespaces...)
+	if err := rig.Run("kubectl", deletion...); err != nil {
 		w.Error(err)
 	}
 	if w.registry != nil {
