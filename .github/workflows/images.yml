@@ -14,7 +14,8 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
         with:
-          go-version-file: go.mod
+          go-version: 1.26.x # go.mod names the oldest, which has known vulnerabilities
+          check-latest: true
       - uses: actions/setup-java@v4
         with:
           distribution: temurin
@@ -37,6 +38,7 @@ jobs:
           docker run -v "$PWD/installed:/launcher" localhost/jnlp-launcher-injector:test
           installed/jenkins-agent version
           test -x installed/shims/java
+          test -x installed/jnlp-init
       - name: The dind image removes a real kind cluster on SIGTERM
         run: |
           CGO_ENABLED=0 GOBIN="$PWD/installed" go install sigs.k8s.io/kind@v0.33.0

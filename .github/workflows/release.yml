@@ -25,7 +25,8 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
         with:
-          go-version-file: go.mod
+          go-version: 1.26.x # go.mod names the oldest, which has known vulnerabilities
+          check-latest: true
       - uses: azure/setup-helm@v4
         with:
           version: v4.2.0

@@ -14,14 +14,15 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
         with:
-          go-version-file: go.mod
+          go-version: 1.26.x # go.mod names the oldest, which has known vulnerabilities
+          check-latest: true
       - uses: azure/setup-helm@v4
         with:
           version: v4.2.0
       - name: Install what the tests run, and allow their user namespaces
         run: |
           sudo apt-get update
-          sudo apt-get install -y busybox-static jq qemu-user-static tini
+          sudo apt-get install -y --no-install-recommends busybox-static jq prometheus qemu-user-static tini
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: make test
 
@@ -31,7 +32,8 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
         with:
-          go-version-file: go.mod
+          go-version: 1.26.x # go.mod names the oldest, which has known vulnerabilities
+          check-latest: true
       - run: |
           go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
           go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
@@ -43,6 +45,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
         with:
-          go-version-file: go.mod
+          go-version: 1.26.x # go.mod names the oldest, which has known vulnerabilities
+          check-latest: true
       - run: go install golang.org/x/vuln/cmd/govulncheck@v1.5.0
       - run: make vulncheck
