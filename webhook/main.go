@@ -24,6 +24,10 @@ var (
 	policyFile = flag.String("policy", "/etc/jnlp-webhook/policy/policy.yaml", "the MutatingAdmissionPolicy to run")
 	tlsDir     = flag.String("tls-dir", "/etc/jnlp-webhook/tls", "the directory that holds tls.crt and tls.key")
 	delay      = flag.Duration("shutdown-delay", 5*time.Second, "how long to go on serving after SIGTERM")
+
+	namespace     = flag.String("namespace", "", "the webhook's namespace")
+	name          = flag.String("name", "", "the name of its Service, and of the ConfigMap whose changes replace -policy")
+	configuration = flag.String("configuration", "", "in place of -tls-dir, make a certificate and add it to this MutatingWebhookConfiguration")
 )
 
 // requestTimeout is longer than the API server waits for an answer.
@@ -39,9 +43,6 @@ func main() {
 }
 
 func run(log *slog.Logger) error {
-	terminated, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
-	defer stop()
-
 	manifest, err := os.ReadFile(*policyFile)
 	if err != nil {
 		return err
@@ -50,17 +51,32 @@ func run(log *slog.Logger) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", *policyFile, err)
 	}
-	if _, err := readCertificate(nil); err != nil {
+	handler := server.New(compiled, log)
+
+	// These go on after SIGTERM, as the serving does.
+	following, stopFollowing := context.WithCancel(context.Background())
+	defer stopFollowing()
+	if *name != "" {
+		log.Info("asking the API server for the policy", "namespace", *namespace, "configMap", *name)
+		if err := followPolicy(following, handler, string(manifest), log); err != nil {
+			return err
+		}
+	}
+	certificate, err := certificateSource(following, handler, log)
+	if err != nil {
 		return err
 	}
+
+	terminated, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
+	defer stop()
 	listener, err := net.Listen("tcp", *address)
 	if err != nil {
 		return err
 	}
 
 	https := &http.Server{
-		Handler:     server.New(compiled, log),
-		TLSConfig:   &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: readCertificate},
+		Handler:     handler,
+		TLSConfig:   &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: certificate},
 		ReadTimeout: requestTimeout,
 		IdleTimeout: 2 * time.Minute,
 		ErrorLog:    slog.NewLogLogger(log.Handler(), slog.LevelWarn),
@@ -82,6 +98,17 @@ func run(log *slog.Logger) error {
 	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
 	defer cancel()
 	return https.Shutdown(ctx)
+}
+
+type getCertificate func(*tls.ClientHelloInfo) (*tls.Certificate, error)
+
+func certificateSource(ctx context.Context, s *server.Server, log *slog.Logger) (getCertificate, error) {
+	if *configuration == "" {
+		_, err := readCertificate(nil)
+		return readCertificate, err
+	}
+	certificate, err := makeCertificate(ctx, s, log)
+	return func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return certificate, nil }, err
 }
 
 // readCertificate reads the files for each new connection, so that a renewed certificate is picked up.

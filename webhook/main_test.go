@@ -33,14 +33,14 @@ type webhook struct {
 	client  *http.Client
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func start(t *testing.T) *webhook {
+func start(t testing.TB) *webhook {
 	t.Helper()
 	w := &webhook{dir: t.TempDir()}
 	binary := filepath.Join(w.dir, "jnlp-webhook")
@@ -52,6 +52,7 @@ func start(t *testing.T) *webhook {
 	w.renewCertificate(t)
 
 	w.process = exec.Command(binary, "-listen=127.0.0.1:0", "-policy="+policyFile, "-tls-dir="+w.dir, "-shutdown-delay=1h")
+	w.process.Env = append(os.Environ(), "GOMEMLIMIT=96MiB") // as in the chart
 	stderr, err := w.process.StderrPipe()
 	check(t, err)
 	check(t, w.process.Start())
@@ -66,7 +67,7 @@ func start(t *testing.T) *webhook {
 	return w
 }
 
-func (w *webhook) awaitLog(t *testing.T, text string) string {
+func (w *webhook) awaitLog(t testing.TB, text string) string {
 	t.Helper()
 	for w.log.Scan() {
 		if strings.Contains(w.log.Text(), text) {
@@ -78,7 +79,7 @@ func (w *webhook) awaitLog(t *testing.T, text string) string {
 }
 
 // renewCertificate writes a new certificate. From then on the client trusts only that one.
-func (w *webhook) renewCertificate(t *testing.T) {
+func (w *webhook) renewCertificate(t testing.TB) {
 	t.Helper()
 	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
 	check(t, err)
@@ -151,8 +152,11 @@ func TestTheWebhook(t *testing.T) {
 	})
 
 	t.Run("goes on after a malformed or oversized request", func(t *testing.T) {
-		oversized := `{"request": {"name": "` + strings.Repeat("a", server.MaxRequestBytes) + `"}}`
-		for _, body := range []string{"", "{", "{}", "<html>", oversized} {
+		oversized := `{"request": {"name": "` + strings.Repeat("a", 10*server.MaxRequestBytes) + `"}}`
+		if status, answer := w.post(t, oversized); status != http.StatusRequestEntityTooLarge {
+			t.Errorf("an oversized request gives %d: %s", status, answer)
+		}
+		for _, body := range []string{"", "{", "{}", "<html>"} {
 			if status, answer := w.post(t, body); status != http.StatusBadRequest {
 				t.Errorf("%.20q gives %d: %s", body, status, answer)
 			}

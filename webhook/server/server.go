@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net/http"
 	"reflect"
+	"sync/atomic"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,45 +17,58 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/webhook/policy"
 )
 
-// MaxRequestBytes is the limit of a request. It is the API server's own limit of 3 MiB, with room for the envelope.
-const MaxRequestBytes = 4 << 20
-
-type handler struct {
-	policy *policy.Policy
-	log    *slog.Logger
+// Server serves /mutate, /healthz and /readyz.
+type Server struct {
+	*http.ServeMux
+	policy   atomic.Pointer[policy.Policy]
+	notReady atomic.Bool
+	log      *slog.Logger
 }
 
-// New returns a handler for /mutate and /healthz.
-func New(p *policy.Policy, log *slog.Logger) http.Handler {
-	h := handler{policy: p, log: log}
-	mux := http.NewServeMux()
-	mux.HandleFunc("POST /mutate", h.mutate)
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		w.WriteHeader(http.StatusOK)
+// New returns a server that is ready.
+func New(p *policy.Policy, log *slog.Logger) *Server {
+	s := &Server{ServeMux: http.NewServeMux(), log: log}
+	s.SetPolicy(p)
+	s.Handle("POST /mutate", Limit(http.HandlerFunc(s.mutate), log))
+	s.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
+	s.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if s.notReady.Load() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
 	})
-	return mux
+	return s
+}
+
+// SetPolicy replaces the policy for later requests.
+func (s *Server) SetPolicy(p *policy.Policy) {
+	s.policy.Store(p)
+}
+
+// SetReady sets the answer of /readyz.
+func (s *Server) SetReady(ready bool) {
+	s.notReady.Store(!ready)
 }
 
 // mutate answers one AdmissionReview.
 // A request that cannot be read gets an HTTP error. With failurePolicy Ignore, the API server then admits the pod.
-func (h handler) mutate(w http.ResponseWriter, r *http.Request) {
+func (s *Server) mutate(w http.ResponseWriter, r *http.Request) {
 	var review admissionv1.AdmissionReview
-	err := json.NewDecoder(http.MaxBytesReader(w, r.Body, MaxRequestBytes)).Decode(&review)
+	err := json.NewDecoder(r.Body).Decode(&review)
 	if err == nil && review.Request == nil {
 		err = errors.New("the review holds no request")
 	}
 	if err != nil {
-		h.log.Warn("cannot read a request", "error", err)
+		s.log.Warn("cannot read a request", "error", err)
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
 
 	request := review.Request
 	response := &admissionv1.AdmissionResponse{UID: request.UID, Allowed: true}
-	patch, err := h.patchFor(r.Context(), request)
+	patch, err := s.patchFor(r.Context(), request)
 	if err != nil {
-		h.log.Error("the pod is admitted unchanged", "namespace", request.Namespace, "pod", request.Name, "error", err)
-		response.Warnings = []string{"jnlp-webhook has left this pod unchanged: see its log"}
+		s.log.Error("the pod is admitted without the launcher", "namespace", request.Namespace, "pod", request.Name, "error", err)
+		response.Warnings = []string{"jnlp-webhook has not injected this pod: see its log"}
 	}
 	if patch != nil {
 		patchType := admissionv1.PatchTypeJSONPatch
@@ -65,7 +79,7 @@ func (h handler) mutate(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	answer := admissionv1.AdmissionReview{TypeMeta: review.TypeMeta, Response: response}
 	if err := json.NewEncoder(w).Encode(answer); err != nil {
-		h.log.Warn("cannot answer a request", "error", err)
+		s.log.Warn("cannot answer a request", "error", err)
 	}
 }
 
@@ -77,7 +91,8 @@ type operation struct {
 }
 
 // patchFor returns the JSON patch that the policy asks for, or nil.
-func (h handler) patchFor(ctx context.Context, request *admissionv1.AdmissionRequest) ([]byte, error) {
+// If the policy fails, the patch has what its earlier mutations have changed, as in the API server.
+func (s *Server) patchFor(ctx context.Context, request *admissionv1.AdmissionRequest) ([]byte, error) {
 	if request.Operation != admissionv1.Create || request.Kind.Kind != "Pod" {
 		return nil, nil
 	}
@@ -86,9 +101,9 @@ func (h handler) patchFor(ctx context.Context, request *admissionv1.AdmissionReq
 		// The decoder's error quotes the pod, which holds the agent's secret.
 		return nil, errors.New("the request holds no valid pod")
 	}
-	after, err := h.policy.Apply(ctx, before)
-	if err != nil {
-		return nil, fmt.Errorf("the policy has failed: %w", err)
+	after, failure := s.policy.Load().Apply(ctx, before)
+	if failure != nil {
+		failure = fmt.Errorf("the policy has failed: %w", failure)
 	}
 
 	var patch []operation
@@ -98,7 +113,8 @@ func (h handler) patchFor(ctx context.Context, request *admissionv1.AdmissionReq
 		}
 	}
 	if patch == nil {
-		return nil, nil
+		return nil, failure
 	}
-	return json.Marshal(patch)
+	encoded, err := json.Marshal(patch)
+	return encoded, errors.Join(failure, err)
 }
