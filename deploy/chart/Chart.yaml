@@ -2,4 +2,4 @@ apiVersion: v2
 name: jnlp-launcher
 description: Permissions for Jenkins agent pods, and a policy that adds jnlp-launcher to them
 type: application
-version: 1.1.0
+version: 1.2.0

@@ -24,6 +24,8 @@ injection:
   podSelector: {}
   # The share of those pods that is injected. The others are treated as in audit.
   percent: 100
+  # Test a new image or new settings in Jobs, before anything changes.
+  checks: true
   # How the binary gets into the pod: init-container or image-volume.
   delivery: init-container
   # The architectures that the injector image is built for. A pod that selects another is left alone.
@@ -49,7 +51,7 @@ injection:
 image:
   repository: ""
   tag: ""
-# For injected pods and the chart's own. The Secrets must exist in each namespace.
+# For injected pods and the chart's own. The Secrets must exist in each of the agents' namespaces.
 imagePullSecrets: []
 
 webhook:
@@ -57,8 +59,24 @@ webhook:
   image:
     repository: ""
     tag: ""
-  # Get the certificate from cert-manager.
+  # Where it runs. The default is the release's namespace, or RELEASE-system if agents run there.
+  namespace: ""
+  # Get the certificate from cert-manager. Otherwise each pod makes its own.
   certManager: false
+  replicas: 2
+  # For clusters whose API server cannot reach pods, such as EKS with an overlay network.
+  hostNetwork: false
+  port: 8443
+  # The default is requests of 250m and 64Mi, and limits of 1 and 128Mi.
+  resources: {}
+  nodeSelector: {}
+  priorityClassName: ""
+
+alerts:
+  # Count the agents' failures in the API server's metrics, and create a PrometheusRule.
+  enabled: false
+  # The labels by which your Prometheus selects its rules.
+  labels: {}
 
 ownPods:
   # For the pods of the checks, of helm test and of the webhook.
@@ -73,7 +91,7 @@ settings: {}
 hooks:
   cleanup: {}
   start: {}
-# PEM certificates that the agent trusts for the controller.
+# PEM certificates that the agent trusts for the controller, besides Java's own.
 caBundle: ""
 
 # A directory in which pods share the controller's jars, for the agent's container.

@@ -1,6 +1,7 @@
 package charttest_test
 
 import (
+	"crypto/x509"
 	"encoding/pem"
 	"net/http/httptest"
 	"regexp"
@@ -46,11 +47,14 @@ func TestTheMethodFollowsTheCluster(t *testing.T) {
 func TestBadValuesAreRefusedByName(t *testing.T) {
 	t.Parallel()
 	for args, want := range map[string]string{
-		"--set=injection.percent=101":                         "percent",
-		"--set=injection.mode=dry-run":                        "mode",
-		"--set=settings.LAUNCHER_TYPO=1":                      "LAUNCHER_TYPO",
-		"--set=caBundle=ca.pem":                               "--set-file",
-		"--set=injection.method=policy --kube-version=1.33.0": "injection.method=auto",
+		"--set=injection.percent=101":                                          "percent",
+		"--set=injection.mode=dry-run":                                         "mode",
+		"--set=settings.LAUNCHER_TYPO=1":                                       "LAUNCHER_TYPO",
+		"--set=injection.method=webhook,webhook.namespace=default":             "agents run in default",
+		"--set=jarCache.volume.name=jars":                                      "name",
+		"--set=jarCache.volume.nfs.server=a,settings.LAUNCHER_JAR_CACHE=/jars": "Remove one",
+		"--set=caBundle=ca.pem":                                                "--set-file",
+		"--set=injection.method=policy --kube-version=1.33.0":                  "injection.method=auto",
 	} {
 		if out, err := charttest.Render(t, "", strings.Fields(args)...); err == nil || !strings.Contains(out, want) {
 			t.Errorf("%s is not refused with %q: %v\n%s", args, want, err, out)
@@ -88,19 +92,33 @@ func TestWhatArgoCDNeeds(t *testing.T) {
 	}
 }
 
-func TestADamagedBundleIsRefused(t *testing.T) {
+func TestABundleHoldsOnlyWholeCertificates(t *testing.T) {
 	t.Parallel()
 	server := httptest.NewTLSServer(nil)
 	defer server.Close()
-	whole := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
+	encode := func(kind string, der []byte) string {
+		return string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}))
+	}
+	key, err := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
+	if err != nil {
+		t.Fatal(err)
+	}
+	whole := encode("CERTIFICATE", server.Certificate().Raw)
 	lines := strings.SplitAfter(whole, "\n")
-	for bundle, wantRefused := range map[string]bool{
-		"# A comment\n" + whole + strings.ReplaceAll(whole, "\n", "\r\n"): false,
-		whole + whole[:200]:                     true,
-		strings.Replace(whole, lines[3], "", 1): true,
+	for bundle, refusal := range map[string]string{
+		"\ufeff# A comment\n" + whole + strings.ReplaceAll(whole, "\n", "\r\n"): "",
+		"subject=CN = Root\r\nissuer=CN = Root\r\n" + strings.TrimSpace(whole):  "",
+
+		whole + whole[:200]:                     "certificate 2 of caBundle is damaged",
+		strings.Replace(whole, lines[3], "", 1): "certificate 1 of caBundle is damaged",
+		whole + encode("CERTIFICATE", key):      "certificate 2 of caBundle is damaged",
+		whole + encode("PRIVATE KEY", key):      "holds a private key",
+		encode("RSA PRIVATE KEY", key) + whole:  "holds a private key",
+		whole + encode("PKCS12", key) + whole:   "something else after certificate 1",
+		"password: hunter2\n" + whole:           "something else before its first certificate",
 	} {
-		out, _ := charttest.Render(t, "caBundle: "+strconv.Quote(bundle))
-		if strings.Contains(out, "damaged or cut off") != wantRefused {
+		out, err := charttest.Render(t, "caBundle: "+strconv.Quote(bundle), "--set=injection.enabled="+strconv.FormatBool(refusal == ""))
+		if (err != nil) != (refusal != "") || !strings.Contains(out, refusal) || strings.Contains(out, "hunter2") {
 			t.Errorf("the bundle\n%s\ngives\n%.300s", bundle, out)
 		}
 	}

@@ -13,6 +13,14 @@
 {{ if has .Values.permissions (list "self-delete" "delete") }}true{{ end }}
 {{- end }}
 
+{{/* Given the root and the result of a lookup: "true" if there is no such object, or if it is this release's. */}}
+{{- define "jnlp-launcher.isFree" -}}
+{{- $release := (first .).Release }}
+{{- $annotations := dig "metadata" "annotations" dict (last .) }}
+{{- $owner := list (get $annotations "meta.helm.sh/release-name") (get $annotations "meta.helm.sh/release-namespace") }}
+{{- if or (not (last .)) (deepEqual $owner (list $release.Name $release.Namespace)) }}true{{ end }}
+{{- end }}
+
 {{/* A value as text. toString would turn a large number into 1e+06. */}}
 {{- define "jnlp-launcher.text" -}}
 {{ kindIs "string" . | ternary . (toJson .) }}
@@ -46,9 +54,7 @@
 
 {{/* The fields that each of the chart's own pods has in its spec. */}}
 {{- define "jnlp-launcher.ownPodSpec" -}}
-automountServiceAccountToken: false
 enableServiceLinks: false
-nodeSelector: {kubernetes.io/os: linux}
 {{- with dig "ownPods" "tolerations" list .Values.AsMap }}
 tolerations: {{ toJson . }}
 {{- end }}
@@ -58,6 +64,18 @@ imagePullSecrets:
   - name: {{ quote . }}
   {{- end }}
 {{- end }}
+{{- end }}
+
+{{/* A mesh's proxy would keep a pod from ending, or stand between the API server and the webhook. */}}
+{{- define "jnlp-launcher.noMeshLabels" -}}
+sidecar.istio.io/inject: "false"
+istio.io/dataplane-mode: none
+kuma.io/sidecar-injection: disabled
+{{- end }}
+
+{{- define "jnlp-launcher.noMeshAnnotations" -}}
+linkerd.io/inject: disabled
+consul.hashicorp.com/connect-inject: "false"
 {{- end }}
 
 {{/* What restricted Pod Security asks of each of the chart's own containers. */}}

@@ -32,6 +32,11 @@ webhook
 {{- end }}
 {{- end }}
 
+{{/* "true" if any pod gets the launcher. */}}
+{{- define "jnlp-launcher.injects" -}}
+{{ if and .Values.injection.enabled (ne (include "jnlp-launcher.percent" .) "0") }}true{{ end }}
+{{- end }}
+
 {{/* "true" if the binary comes from an image volume. */}}
 {{- define "jnlp-launcher.usesImageVolume" -}}
 {{ if eq (.Values.injection.delivery | default "init-container") "image-volume" }}true{{ end }}
@@ -78,6 +83,7 @@ webhook
   apiVersions: [v1]
   operations: [CREATE]
   resources: [pods]
+  scope: "*" # the default, which Argo CD would show as a difference
 {{- end }}
 
 {{- define "jnlp-launcher.selectors" -}}

@@ -1,3 +1,30 @@
+{{/* Which callers are limited to their own pod. */}}
+{{- define "jnlp-launcher.ownPod.callers" -}}
+- name: holds-the-marker
+  expression: >-
+    request.userInfo.username.startsWith('system:serviceaccount:') &&
+    authorizer.group('jnlp-launcher').resource('pods').namespace(request.namespace).check('own-only').allowed()
+# RBAC does not say which Role has allowed a deletion. But an account that may also patch pods or delete
+# them all, as with "edit", can end any pod anyway. A third check would exceed an expression's cost limit.
+- name: holds-no-more
+  expression: >-
+    request.userInfo.username.startsWith('system:serviceaccount:') &&
+    !['patch', 'deletecollection'].exists(verb, authorizer.group('').resource('pods').namespace(request.namespace).check(verb).allowed())
+{{- end }}
+
+{{- define "jnlp-launcher.ownPod.rules" -}}
+- apiGroups: [""]
+  apiVersions: [v1]
+  operations: [DELETE]
+  resources: [pods]
+  scope: "*"
+- apiGroups: [""]
+  apiVersions: [v1]
+  operations: [CREATE]
+  resources: [pods/eviction]
+  scope: "*"
+{{- end }}
+
 {{/* Narrows the Role's evictions or deletions to the caller's own pod, which RBAC cannot express. */}}
 {{- define "jnlp-launcher.ownPod" }}
 ---
@@ -12,27 +39,9 @@ spec:
     namespaceSelector: {}
     objectSelector: {}
     resourceRules:
-      - apiGroups: [""]
-        apiVersions: [v1]
-        operations: [DELETE]
-        resources: [pods]
-        scope: "*"
-      - apiGroups: [""]
-        apiVersions: [v1]
-        operations: [CREATE]
-        resources: [pods/eviction]
-        scope: "*"
+      {{- include "jnlp-launcher.ownPod.rules" . | nindent 6 }}
   matchConditions:
-    - name: holds-the-marker
-      expression: >-
-        request.userInfo.username.startsWith('system:serviceaccount:') &&
-        authorizer.group('jnlp-launcher').resource('pods').namespace(request.namespace).check('own-only').allowed()
-    # RBAC does not say which Role has allowed a deletion. But an account that may also patch pods or delete
-    # them all, as with "edit", can end any pod anyway. A third check would exceed an expression's cost limit.
-    - name: holds-no-more
-      expression: >-
-        request.userInfo.username.startsWith('system:serviceaccount:') &&
-        !['patch', 'deletecollection'].exists(verb, authorizer.group('').resource('pods').namespace(request.namespace).check(verb).allowed())
+    {{- include "jnlp-launcher.ownPod.callers" . | nindent 4 }}
   variables:
     # Admission does not see the pod of an eviction. The API server checks the precondition against it.
     - name: uid
@@ -59,6 +68,31 @@ spec:
   validationActions: [Deny]
 {{- end }}
 
+{{/* "true" if the cluster has this release's policy already, and that covers evictions. */}}
+{{- define "jnlp-launcher.ownPod.isInForce" -}}
+{{- $name := print (include "jnlp-launcher.clusterName" .) ".own-pod" }}
+{{- $policy := lookup "admissionregistration.k8s.io/v1" "ValidatingAdmissionPolicy" "" $name }}
+{{- $binding := lookup "admissionregistration.k8s.io/v1" "ValidatingAdmissionPolicyBinding" "" $name }}
+{{- if and $binding (dig "spec" "matchConstraints" dict $policy | toJson | contains "pods/eviction") }}true{{ end }}
+{{- end }}
+
+{{/*
+The annotations of a copy for the time of an install, given the root and "pre" or "post".
+It comes before the checks' Jobs, which give the API server time to load it. If they fail, it stays until Helm's next run.
+A rollback to this revision may come at any time, so it always gets a copy.
+*/}}
+{{- define "jnlp-launcher.ownPod.hook" -}}
+{{- $when := last . }}
+{{- $events := list (print $when "-rollback") }}
+{{- if not (include "jnlp-launcher.ownPod.isInForce" (first .)) }}
+{{- $events = concat $events (list (print $when "-install") (print $when "-upgrade")) }}
+{{- if eq $when "post" }}{{ $events = append $events "post-delete" }}{{ end }}
+{{- end -}}
+helm.sh/hook: {{ join "," $events }}
+helm.sh/hook-weight: "-9"
+helm.sh/hook-delete-policy: before-hook-creation{{ if eq $when "post" }},hook-succeeded{{ end }}
+{{- end }}
+
 {{- if include "jnlp-launcher.podsEndThemselves" . }}
 {{- if semverCompare "<1.30.0-0" .Capabilities.KubeVersion.Version }}
 {{- fail (printf "permissions=%s needs the ValidatingAdmissionPolicy of Kubernetes 1.30; set permissions=events" .Values.permissions) }}
@@ -74,8 +108,8 @@ Argo CD cannot take two hooks of one name, and follows the sync wave above inste
 It renders the chart without a cluster, so that lookup finds nothing.
 */}}
 {{- if lookup "v1" "Namespace" "" "default" }}
-{{- range list (list "pre" "before-hook-creation") (list "post" "before-hook-creation,hook-succeeded") }}
-{{- $hook := dict "helm.sh/hook" (printf "%[1]s-install,%[1]s-upgrade,%[1]s-rollback" (first .)) "helm.sh/hook-delete-policy" (last .) "helm.sh/hook-weight" "-9" }}
+{{- range list "pre" "post" }}
+{{- $hook := include "jnlp-launcher.ownPod.hook" (list $ .) | fromYaml }}
 {{- include "jnlp-launcher.ownPod" (dict "name" (print $name "-while-installing") "annotations" $hook) }}
 {{- end }}
 {{- end }}

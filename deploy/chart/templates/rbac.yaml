@@ -1,8 +1,7 @@
 {{- range $namespace := include "jnlp-launcher.namespaces" . | fromJsonArray }}
 {{- range without $.Values.serviceAccounts "default" }}
-{{- $existing := lookup "v1" "ServiceAccount" $namespace . }}
-{{- $isOurs := eq (dig "metadata" "annotations" "meta.helm.sh/release-name" "" $existing) $.Release.Name }}
-{{- if and (ne (toString $.Values.createServiceAccounts) "false") (or (not $existing) $isOurs) }}
+{{- $isFree := include "jnlp-launcher.isFree" (list $ (lookup "v1" "ServiceAccount" $namespace .)) }}
+{{- if and (ne (toString $.Values.createServiceAccounts) "false") $isFree }}
 ---
 apiVersion: v1
 kind: ServiceAccount

@@ -1,7 +1,7 @@
 {{/* Labels that satisfy injection.podSelector, as YAML. */}}
 {{- define "jnlp-launcher.testLabels" -}}
 {{- $selector := .Values.injection.podSelector | default dict }}
-{{- $labels := dict }}
+{{- $labels := include "jnlp-launcher.noMeshLabels" . | fromYaml }}
 {{- range $selector.matchExpressions }}
 {{- if and (eq .operator "Exists") (not (hasKey $labels .key)) }}
 {{- $_ := set $labels .key "helm-test" }}
@@ -39,8 +39,11 @@ metadata:
     helm.sh/hook: test
     helm.sh/hook-weight: {{ quote $i }}
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+    {{- include "jnlp-launcher.noMeshAnnotations" $ | nindent 4 }}
 spec:
   restartPolicy: Never
+  automountServiceAccountToken: false
+  nodeSelector: {kubernetes.io/os: linux}
   serviceAccountName: {{ quote $account }}
   {{- include "jnlp-launcher.ownPodSpec" $ | nindent 2 }}
   volumes:

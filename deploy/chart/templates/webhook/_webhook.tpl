@@ -1,6 +1,19 @@
-{{/* The name of the webhook's Deployment, Service, Secret and ConfigMap. */}}
+{{/* The name of the webhook's Deployment, Service, ConfigMap and service account. */}}
 {{- define "jnlp-launcher.webhookName" -}}
 {{ .Release.Name | replace "." "-" }}-webhook
+{{- end }}
+
+{{/* The name of its configuration and its ClusterRole. */}}
+{{- define "jnlp-launcher.webhookClusterName" -}}
+{{ include "jnlp-launcher.clusterName" . }}.webhook
+{{- end }}
+
+{{- define "jnlp-launcher.webhookNamespace" -}}
+{{- $default := .Release.Namespace }}
+{{- if has $default (include "jnlp-launcher.namespaces" . | fromJsonArray) }}
+{{- $default = print (replace "." "-" .Release.Name) "-system" }}
+{{- end }}
+{{- dig "webhook" "namespace" "" .Values.AsMap | default $default }}
 {{- end }}
 
 {{- define "jnlp-launcher.webhookImage" -}}
