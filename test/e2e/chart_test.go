@@ -30,8 +30,8 @@ func TestTheChartsValues(t *testing.T) {
 	}
 	const api = "--api-versions=admissionregistration.k8s.io/%s/MutatingAdmissionPolicy"
 	contains(t, helm(t, "template", chart(), injection, fmt.Sprintf(api, "v1beta1"), fmt.Sprintf(api, "v1")), "/v1\nkind: MutatingAdmissionPolicy\n")
-	if out := helm(t, "template", chart(), "--set=permissions=events"); strings.Contains(out, "delete") || strings.Contains(out, "AdmissionPolicy") {
-		t.Errorf("events needs neither delete nor a policy:\n%s", out)
+	if out := helm(t, "template", chart(), "--set=permissions=events"); strings.Contains(out, "[pods") || strings.Contains(out, "AdmissionPolicy") {
+		t.Errorf("events needs neither pods nor a policy:\n%s", out)
 	}
 }
 
@@ -66,7 +66,7 @@ func TestTheRoleIsNeverWithoutItsPolicy(t *testing.T) {
 		watches = append(watches, watch)
 	}
 	helm(t, "install", "guarded", chart(), "--set=serviceAccounts={default,new,jenkins-agent}")
-	for _, permissions := range []string{"self-delete", "events", "self-delete", "none"} {
+	for _, permissions := range []string{"delete", "events", "self-delete", "none"} {
 		helm(t, "upgrade", "guarded", chart(), "--reuse-values", "--set=permissions="+permissions)
 	}
 	helm(t, "rollback", "guarded")
@@ -89,7 +89,7 @@ type change struct {
 			Name            string
 			ResourceVersion int `json:",string"`
 		}
-		Rules []struct{ Verbs []string }
+		Rules []struct{ Resources []string }
 	}
 }
 
@@ -116,7 +116,7 @@ func replay(t *testing.T, history []change) error {
 			}
 		} else {
 			before := mayDelete
-			if mayDelete = c.Type != "DELETED" && c.Object.Rules[0].Verbs[0] == "delete"; mayDelete && !before {
+			if mayDelete = c.Type != "DELETED" && strings.HasPrefix(c.Object.Rules[0].Resources[0], "pods"); mayDelete && !before {
 				granted++
 			}
 		}
@@ -131,4 +131,31 @@ func replay(t *testing.T, history []change) error {
 		t.Errorf("the Role was without its policy at %d moments of %+v", unguarded, history)
 	}
 	return nil
+}
+
+// Argo CD shows an object as out of sync if the API server fills in a field of a list that the chart has left out.
+func TestTheAPIServerAddsNothingToTheAdmissionObjects(t *testing.T) {
+	needNode(t)
+	methods := []string{"webhook"}
+	if servesPolicies(t) {
+		methods = append(methods, "policy")
+	}
+	for _, method := range methods {
+		manifests := helm(t, "template", "in-sync", chart(), withImage, "--no-hooks", "--validate",
+			"--set=alerts.enabled=true,injection.method="+method)
+		var admission string
+		for document := range strings.SplitSeq(manifests, "\n---\n") {
+			if strings.Contains(document, "\napiVersion: admissionregistration.k8s.io/") {
+				admission += "\n---\n" + document
+			}
+		}
+		as := func(where string) string {
+			objects, err := kubectl(admission, "create", "--dry-run="+where, "-f", "-", "-o", `jsonpath={.kind} {.spec}{.webhooks}{"\n"}`)
+			check(t, err)
+			return objects
+		}
+		if rendered, stored := as("client"), as("server"); rendered != stored || !strings.Contains(stored, "Mutating") {
+			t.Errorf("the chart renders\n%s\nand the API server stores\n%s", rendered, stored)
+		}
+	}
 }

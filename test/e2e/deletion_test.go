@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
@@ -33,7 +32,7 @@ func TestWithoutRBACItStillExitsWithItsCause(t *testing.T) {
 	contains(t, p.exited("jnlp", 69).Message, "HostNotFound: ")
 	log, err := kubectl("", "logs", p.name)
 	check(t, err)
-	contains(t, log, "cannot delete the pod", "403", "as deploy/ does")
+	contains(t, log, "cannot delete the pod", "403", "as the chart and deploy/ do")
 	if lines := strings.Split(strings.TrimSpace(log), "\n"); !strings.HasPrefix(lines[len(lines)-2], "HostNotFound: ") {
 		t.Errorf("the cause does not end the log:\n%s", log)
 	}
@@ -46,26 +45,44 @@ func TestHooksRunUnderAForcedDeletion(t *testing.T) {
 	check(t, log.Await("cleaned after Terminated(?s:.*)Terminated: received SIGTERM"))
 }
 
-func TestAPodCanDeleteNoSibling(t *testing.T) {
-	p := start(t, "neighbour", spec(agentOnly))
-	p.connected()
-	contains(t, p.exec("jnlp", "jnlp-launcher check"), "neighbour may delete itself")
-	token := p.exec("jnlp", "cat /var/run/secrets/kubernetes.io/serviceaccount/token")
-	// A kubeconfig with nothing but the token, since a client certificate would win over it.
-	config, err := kubectl("", "config", "view", "--minify", "--flatten", "-o", `go-template={{with (index .clusters 0).cluster}}`+
-		`{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c, user: u}}], users: [{name: u, user: {token: "`+token+`"}}],`+
-		` clusters: [{name: c, cluster: {server: "{{.server}}", certificate-authority-data: "{{or (index . "certificate-authority-data") ""}}"}}]}{{end}}`)
-	check(t, err)
-	file := t.TempDir() + "/config"
-	check(t, os.WriteFile(file, []byte(config), 0o600))
-	for _, how := range []string{"--dry-run=server", "--force", "--wait=false"} {
-		refusal, _ := kubectl("", "--kubeconfig", file, "delete", "pod", "controller", how)
-		contains(t, refusal, "may delete only the pod that its token is bound to")
+// The other tests here have the Role of deploy/, which allows only evictions.
+func TestEachRoleLetsAPodEndItself(t *testing.T) {
+	needNode(t)
+	for name, values := range map[string][]string{
+		"default":      {chart()},
+		"delete":       {chart(), "--set=permissions=delete"},
+		"last-release": {lastReleaseDir(t) + "/deploy/chart"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			helm(t, "install", append([]string{name, "--set=serviceAccounts={" + name + "-role}"}, values...)...)
+			defer helm(t, "uninstall", name)
+			template := spec(`serviceAccountName: ` + name + `-role, containers: [
+				{name: jnlp, image: AGENT_IMAGE}, {name: tools, image: AGENT_IMAGE, command: [jnlp-launcher, sidecar]}]`)
+			failed := start(t, name+"-failed", template, "JENKINS_URL=jenkins:8080")
+			replaced := start(t, name+"-replaced", template, "JENKINS_TUNNEL=:1", "LAUNCHER_CONNECT_TIMEOUT=2s")
+
+			failed.leftItsCause("InvalidConfig")
+			failed.exited("jnlp", 78)
+			replaced.leftItsCause("Unreachable")
+			contains(t, replaced.events(), "replacing the pod")
+			for _, container := range []string{"jnlp", "tools"} { // Jenkins would abort the build
+				if end, err := replaced.terminated(container); err == nil {
+					t.Errorf("%s has exited before the pod was gone: %+v", container, end)
+				}
+			}
+		})
 	}
-	_, err = kubectl("", "--kubeconfig", file, "delete", "pod", p.name, "--wait=false")
-	check(t, err)
-	p.gone()
-	p.exited("jnlp", 143)
+}
+
+func TestAPodUnderADisruptionBudgetFreesItsResources(t *testing.T) {
+	mustRun(t, "create", "poddisruptionbudget", "builds", "--selector=budget=builds", "--min-available=5")
+	defer mustRun(t, "delete", "poddisruptionbudget", "builds")
+	p := start(t, "budgeted", withMetadata(spec(withSidecar), "labels: {budget: builds}"), "LAUNCHER_MAX_RESTARTS=0")
+	p.connected()
+	mustRun(t, "wait", "--for=condition=Ready", "pod/"+p.name)
+	p.exec("jnlp", "kill -KILL $(pidof java)")
+	mustRun(t, "wait", "--for=jsonpath={.status.phase}=Failed", "pod/"+p.name, "--timeout=90s")
+	contains(t, mustRun(t, "logs", "--all-containers", p.name), "disruption budget", "permissions=delete")
 }
 
 // The controller's own account, or an administrator's, must not fall under the policy.
@@ -166,7 +183,7 @@ func TestThirtyFailingPodsLeaveOnlyTheirCauses(t *testing.T) {
 		{"InvalidConfig", "JENKINS_URL=jenkins"},
 		{"ListenerNotFound", "JENKINS_URL=http://" + controller + ":8080/wrong/", "LAUNCHER_CONNECT_TIMEOUT=1s"},
 		{"BadSecret", "JENKINS_SECRET=ffffffffffffffff", "LAUNCHER_CONNECT_TIMEOUT=1ms"},
-		{"Unreachable", "JENKINS_TUNNEL=:1", "LAUNCHER_CONNECT_TIMEOUT=1s"},
+		{"Unreachable", "JENKINS_TUNNEL=:1", "LAUNCHER_CONNECT_TIMEOUT=1s", "LAUNCHER_REPLACE_TIMEOUT=0"},
 	}
 	var pods []*pod
 	for i := range 30 {

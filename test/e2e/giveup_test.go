@@ -14,6 +14,7 @@ import (
 
 // With the Helm chart's defaults, Jenkins shows a container's last 30 lines and deletes its pod after 100 s.
 func TestJenkinsGivesUpFirst(t *testing.T) {
+	t.Parallel() // it mostly waits
 	const patience, dropped = 100 * time.Second, "10.99.0.1"
 	unavailable := newJenkins(t)
 	check(t, unavailable.Set("status", "503"))
@@ -24,7 +25,7 @@ func TestJenkinsGivesUpFirst(t *testing.T) {
 	}
 	cases := []struct {
 		name, template, env, reason, hint string
-		code                              int
+		code                              int // 0 for a pod that is replaced, which shows no exit
 		pod                               *pod
 		log                               *rig.Process
 		began                             time.Time
@@ -33,7 +34,7 @@ func TestJenkinsGivesUpFirst(t *testing.T) {
 		{name: "dropped", template: agentOnly, env: "JENKINS_URL=http://" + dropped + ":8080/", reason: "Unreachable", hint: `"Jenkins URL"`, code: 143},
 		{name: "unavailable", template: agentOnly, env: unavailable.url(), reason: "ControllerUnavailable", hint: "the controller is starting", code: 143},
 		{name: "not-found", template: agentOnly, env: "JENKINS_URL=http://" + controller + ":8080/wrong/", reason: "ListenerNotFound", hint: "context path", code: 69},
-		{name: "dropped-tunnel", template: agentOnly, env: "JENKINS_TUNNEL=" + dropped + ":50000", reason: "Unreachable", hint: `"Jenkins tunnel"`, code: 69},
+		{name: "dropped-tunnel", template: agentOnly, env: "JENKINS_TUNNEL=" + dropped + ":50000", reason: "Unreachable", hint: `"Jenkins tunnel"`},
 	}
 	for i := range cases {
 		c := &cases[i]
@@ -48,6 +49,12 @@ func TestJenkinsGivesUpFirst(t *testing.T) {
 		} else {
 			c.pod.gone()
 			t.Logf("measured: %s %s", c.name, regexp.MustCompile(`gave up after \d+s`).FindString(c.log.Log()))
+		}
+		if c.code == 0 {
+			for _, text := range []string{c.log.Log(), c.pod.events()} {
+				contains(t, text, c.reason+": ", "replacing the pod", "hint: ", c.hint)
+			}
+			continue
 		}
 		end := c.pod.exited("jnlp", c.code)
 		for _, text := range []string{strings.Join(lines[max(len(lines)-30, 0):], "\n"), end.Message, c.pod.events()} {

@@ -43,15 +43,71 @@ func TestAuditOnlyLabels(t *testing.T) {
 	if audited < 30 {
 		t.Errorf("only %d pods were audited", audited)
 	}
+}
 
-	// The guide's command lists what would be skipped, and why.
-	start(t, "audited", spec(`containers: [{name: jnlp, image: STOCK_AGENT}, {name: db, image: BUSYBOX, command: [httpd, -f]}]`))
-	guide, err := os.ReadFile(rig.Root("docs/how-to/roll-out.md"))
+// guide is the roll-out guide, as far as a test has followed it.
+type guide struct {
+	site
+	page, dir string
+}
+
+// follow does what the code blocks below a heading say. It returns what the commands print.
+func (g guide) follow(heading string) (output string) {
+	g.Helper()
+	_, section, _ := strings.Cut(g.page, "\n## "+heading)
+	section, _, _ = strings.Cut(section, "\n## ")
+	here := strings.NewReplacer(
+		"jenkins-agents", g.name, "jnlp-launcher deploy/chart", g.name+" "+chart(), "test jnlp-launcher", "test "+g.name,
+		"registry.example.com", "localhost", `tag: "1"`, "tag: test")
+	for _, block := range regexp.MustCompile("(?s)```(sh|yaml)\n(.*?)```").FindAllStringSubmatch(here.Replace(section), -1) {
+		if block[1] == "yaml" {
+			check(g, os.WriteFile(g.dir+"/values.yaml", []byte(block[2]), 0o600))
+			continue
+		}
+		cmd := exec.Command("sh", "-ec", block[2])
+		cmd.Dir = g.dir
+		out, err := rig.Output(cmd)
+		check(g, err)
+		output += out
+	}
+	return output
+}
+
+func TestTheRollOutGuide(t *testing.T) {
+	page, err := os.ReadFile(rig.Root("docs/how-to/roll-out.md"))
 	check(t, err)
-	command := regexp.MustCompile(`(?m)^kubectl get pods .*\\\n(.*\\\n)*.*`).FindString(string(guide))
-	listed, err := rig.Output(exec.Command("sh", "-c", strings.ReplaceAll(command, "jenkins-agents", namespace)))
-	check(t, err)
-	contains(t, listed, "audited", "jnlp=agent, db=skipped (its command does more than wait)")
+	g := guide{site: newSite(t, "roll-out"), page: string(page), dir: t.TempDir()}
+	company := func(name string) string {
+		return complete(t, name, spec(`containers: [{name: jnlp, image: "`+otherImage+`"}, {name: db, image: BUSYBOX, command: [httpd, -f]}]`))
+	}
+	// shares returns how many of 200 pods get each status.
+	shares := func() (injected, audited int) {
+		var pods strings.Builder
+		pod := company("NAME")
+		for i := range 200 {
+			pods.WriteString(strings.ReplaceAll(pod, `"NAME"`, fmt.Sprintf(`"build-%d-x7k2p"`, i)))
+		}
+		out := g.kubectl(pods.String(), "create", "--dry-run=server", "-f", "-", "-o", `jsonpath={.metadata.labels.jnlp-launcher/status} `)
+		return strings.Count(out, "injected"), strings.Count(out, "audit")
+	}
+
+	g.follow("1. Audit")
+	g.awaitPod(company("audited"), "jnlp-launcher/status")
+	g.kubectl(company("audited"), "create", "-f", "-")
+	contains(t, g.follow("2. "), "audited", "jnlp=agent, db=skipped")
+
+	g.follow("3. ")
+	if injected, audited := shares(); injected == 0 || injected > 30 || injected+audited != 200 {
+		t.Errorf("of the company's pods, %d are injected and %d audited", injected, audited)
+	}
+
+	g.follow("4. ")
+	if injected, _ := shares(); injected != 200 {
+		t.Errorf("only %d of the company's pods are injected", injected)
+	}
+	g.kubectl(company("injected"), "create", "-f", "-")
+	g.await("a connection", func(out string) bool { return strings.Contains(out, "is connected") }, "", "logs", "injected", "-c", "jnlp")
+	g.kubectl("", "delete", "pods", "--all", "--grace-period=1", "--wait=false")
 }
 
 func TestASelectorAndAPercentage(t *testing.T) {

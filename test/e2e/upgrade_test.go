@@ -3,32 +3,51 @@
 package e2e
 
 import (
+	"context"
+	"os"
 	"os/exec"
+	"regexp"
 	"strings"
+	"sync"
 	"testing"
-	"time"
 
+	"github.com/jnlp-launcher/jnlp-launcher/test/cluster"
 	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
 )
 
-// lastRelease is the commit of the chart and the image that users have.
-const lastRelease = "c2fa934"
+// lastRelease is the commit of the chart and the images that users have.
+const lastRelease = "e90c187"
 
-// loadLastRelease loads that release's injector image, with the tag "old", and returns the path of its chart.
-func loadLastRelease(t *testing.T) string {
+// lastReleaseDir returns a directory with that release's files.
+func lastReleaseDir(t *testing.T) string {
 	t.Helper()
 	dir := workDir(lastRelease)
-	const script = `
-		[ ! -d "$1" ] || exit 0
-		mkdir -p "$1/root"
-		git -C "$0" archive "$2" | tar -x -C "$1"
-		cp "$3" "$1/root/jnlp-launcher"
-		printf 'FROM scratch\nCOPY jnlp-launcher /\nUSER 65532\nENTRYPOINT ["/jnlp-launcher"]\n' > "$1/root/Dockerfile"`
-	check(t, rig.Run("sh", "-ec", script, rig.Root(""), dir, lastRelease, rig.Bin(lastRelease)))
-	const image = "localhost/jnlp-launcher-injector:old"
-	_, err := rig.Output(docker("build", "--network=none", "-t", image, dir+"/root"))
+	check(t, rig.Run("sh", "-ec", `[ -d "$1" ] || { mkdir "$1"; git -C "$0" archive "$2" | tar -x -C "$1"; }`, rig.Root(""), dir, lastRelease))
+	return dir
+}
+
+// loadProgram loads an image that holds one program.
+func loadProgram(t *testing.T, image, name, binary string) {
+	t.Helper()
+	dir := t.TempDir()
+	dockerfile := "FROM scratch\nCOPY " + name + " /\nUSER 65532\nENTRYPOINT [\"/" + name + "\"]\n"
+	check(t, os.WriteFile(dir+"/Dockerfile", []byte(dockerfile), 0o600))
+	check(t, rig.Run("cp", binary, dir+"/"+name))
+	_, err := rig.Output(cluster.Docker("build", "--network=none", "-t", image, dir))
 	check(t, err)
-	check(t, pipe(docker("save", image), exec.Command("ctr", "images", "import", "-")))
+	check(t, cluster.Pipe(cluster.Docker("save", image), exec.Command("ctr", "images", "import", "-")))
+}
+
+// loadLastRelease loads that release's two images, with the tag "old", and returns the path of its chart.
+func loadLastRelease(t *testing.T) string {
+	t.Helper()
+	dir := lastReleaseDir(t)
+	webhook := dir + "/jnlp-webhook"
+	if _, err := os.Stat(webhook); err != nil {
+		check(t, rig.Run("env", "CGO_ENABLED=0", "go", "build", "-C", dir+"/webhook", "-trimpath", "-buildvcs=false", "-o", webhook))
+		loadProgram(t, "localhost/jnlp-launcher-webhook:old", "jnlp-webhook", webhook)
+		loadProgram(t, "localhost/jnlp-launcher-injector:old", "jnlp-launcher", rig.Bin(lastRelease))
+	}
 	return dir + "/deploy/chart"
 }
 
@@ -53,50 +72,66 @@ func TestTheLastReleaseUpgrades(t *testing.T) {
 	}
 }
 
-func TestABadUpgradeChangesNothing(t *testing.T) {
-	install(t)
-	loadLastRelease(t)
-	for value, wanted := range map[string][]string{
-		"settings.LAUNCHER_CONNECT_TIMEOUT=5mn": {"settings-not-valid-see-log", "InvalidConfig: LAUNCHER_CONNECT_TIMEOUT=", "5mn"},
-		"image.tag=typo":                        {"image-missing-or-too-old"},
-		"image.tag=old":                         {"image-missing-or-too-old"},
-	} {
-		before := specOf(t, dryRun(t, spec(stockPod)))
-		began := time.Now()
-		out, err := rig.Output(helmCommand("upgrade", release, chart(), "--reuse-values", "--set="+value))
-		if err == nil {
-			t.Fatalf("the upgrade with %s has succeeded", value)
+func TestAnUpgradeMovesTheWebhookAndItsKey(t *testing.T) {
+	s := newSite(t, "moving")
+	pod := agentPod("build", "")
+	s.helm("install", loadLastRelease(t), withImage, useWebhook, "--set=image.tag=old", "--wait")
+	s.awaitPod(pod, "injector:old")
+	oldAuthority := s.kubectl("", "get", "secret", "moving-webhook", "-o", `go-template={{index .data "ca.crt" | base64decode}}`)
+
+	ctx, stop := context.WithCancel(t.Context())
+	var creating sync.WaitGroup
+	defer creating.Wait()
+	defer stop()
+	creating.Go(func() {
+		var all, plain int
+		for ; ctx.Err() == nil; all++ {
+			admitted, err := s.tryKubectl(pod, "create", "--dry-run=server", "-o=json", "-f", "-")
+			if err != nil {
+				t.Errorf("a pod is refused: %v", err)
+			}
+			if !strings.Contains(admitted, "injector:") {
+				plain++
+			}
 		}
-		t.Logf("measured: the upgrade with %s failed after %s", value, time.Since(began).Round(time.Second))
-		contains(t, out, wanted...)
-		if after := specOf(t, dryRun(t, spec(stockPod))); after != before {
-			t.Errorf("after %s a pod is\n%s\nand not\n%s", value, after, before)
-		}
+		t.Logf("measured: %d of %d pods were admitted without the launcher", plain, all)
+	})
+	s.helm("upgrade", chart(), "--reuse-values", "--set=image.tag=test", "--wait")
+	s.awaitPod(pod, "injector:test")
+	stop()
+
+	if left := s.kubectl("", "get", "secrets,services,deployments", "-o=name"); strings.Contains(left, "webhook") {
+		t.Errorf("the agents' namespace still has:\n%s", left)
 	}
-	upgrade(t, "--set=settings.LAUNCHER_CONNECT_TIMEOUT=5m")
-	awaitPod(t, spec(stockPod), `"5m"`)
+	contains(t, s.kubectl("", "get", "service", "moving-webhook", "-n", "moving-system"), "443")
+	trusted := s.kubectl("", "get", "mutatingwebhookconfigurations", "-o",
+		`go-template={{range .items}}{{range .webhooks}}{{.clientConfig.caBundle | base64decode}}{{end}}{{end}}`)
+	if strings.Contains(trusted, oldAuthority) || !strings.Contains(trusted, "CERTIFICATE") {
+		t.Errorf("the API server trusts:\n%s", trusted)
+	}
+	// Helm keeps each manifest in a Secret in the agents' namespace.
+	stored, err := rig.Output(exec.Command("helm", "get", "all", s.name, "-n", s.name))
+	check(t, err)
+	if key := regexp.MustCompile(`tls\.key|PRIVATE KEY`).FindString(stored); key != "" {
+		t.Errorf("the release holds a %s", key)
+	}
+
+	s.helm("rollback", "--wait")
+	s.awaitPod(pod, "injector:old")
 }
 
-func TestTheCheckRunsWhereAnAgentCan(t *testing.T) {
-	needNode(t)
-	run := func(command string) {
-		_, err := kubectl("", strings.Fields(command)...)
-		check(t, err)
-	}
-	run("label namespace " + namespace + " pod-security.kubernetes.io/enforce=restricted")
-	defer run("label namespace " + namespace + " pod-security.kubernetes.io/enforce-")
-	run("create quota small --hard=limits.cpu=512m,limits.memory=512Mi,requests.cpu=512m,requests.memory=512Mi")
-	defer run("delete quota small")
-	run("wait quota/small --for=jsonpath={.status.used}")
-	watch, err := rig.Start(kubectlCommand("get", "pods", "--watch", "-o",
-		`jsonpath={.metadata.name} {.spec.imagePullSecrets}{"\n"}`))
-	check(t, err)
-	defer watch.Stop()
+func TestAReleaseWithHooksMovesToAnotherNamespace(t *testing.T) {
+	s := newSite(t, "first-home")
+	values := []string{chart(), withImage, useWebhook, "--wait", `--set=hooks.cleanup.bye\.sh=echo bye,injection.checks=false,webhook.replicas=1`}
+	s.helm("install", values...)
+	s.helm("uninstall")
 
-	uninstallLater(t)
-	notes := helm(t, "install", release, chart(), "--set=injection.enabled=true,imagePullSecrets={registry}",
-		"--set=image.repository=localhost/jnlp-launcher-injector,image.tag=test,settings.LAUNCHER_CA_FILE=/ca.pem")
-	contains(t, notes, "WARNING: LAUNCHER_CA_FILE names a path that the chart does not mount")
-	check(t, watch.Await(`settings-not-valid.*"name":"registry"`))
-	helm(t, "test", release)
+	// It keeps its name, its agents and the webhook's namespace. What the first has left belongs to no one now.
+	other := newSite(t, "second-home")
+	again := append([]string{"-n", other.name, "--set=agentNamespaces={first-home},webhook.namespace=first-home-system"}, values...)
+	s.helm("install", again...)
+	defer s.helm("uninstall", "-n", other.name)
+	s.helm("upgrade", again...)
+	files := strings.TrimSpace(s.kubectl("", "get", "configmaps", "-l", "jnlp-launcher/files", "-o", "jsonpath={..name}"))
+	s.awaitPod(agentPod("build", ""), `"name": "`+files+`"`)
 }

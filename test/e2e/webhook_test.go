@@ -19,6 +19,8 @@ import (
 const (
 	useWebhook  = "--set=injection.method=webhook"
 	webhookName = release + "-webhook"
+	// inWebhooksNamespace is an argument for kubectl.
+	inWebhooksNamespace = "--namespace=" + release + "-system"
 )
 
 // webhookPIDs returns the processes of the webhook's pods.
@@ -64,49 +66,58 @@ func TestPodsAreAdmittedWithoutTheWebhook(t *testing.T) {
 		}
 	}
 
-	// The webhook's own tests send it malformed requests. Here one is too large for the policy's cost budget.
-	huge := strings.Replace(agentPod("huge", ""), "echo ready", strings.Repeat("echo ready;", 100_000), 1)
-	if admitted, answer := server.dryRun(huge); !admitted {
-		t.Errorf("a pod of 1 MB: %.500s", answer)
+	// The webhook's own tests send it malformed requests. Here it gets ten pods of 1 MB at once, and ten that it may just serve.
+	var creating sync.WaitGroup
+	for _, repeats := range slices.Repeat([]int{100_000, 20_000}, 10) {
+		creating.Go(func() {
+			huge := strings.Replace(agentPod("huge", ""), "echo ready", strings.Repeat("echo ready;", repeats), 1)
+			if admitted, answer := server.dryRun(huge); !admitted {
+				t.Errorf("a large pod: %.500s", answer)
+			}
+		})
+	}
+	creating.Wait()
+	awaitPod(t, spec(stockPod), injected)
+	awaitMetric(t, `apiserver_admission_webhook_fail_open_count\{name="inject.jnlp-launcher.local"`)
+	if restarts := mustRun(t, "get", "pods", inWebhooksNamespace, "-o", "jsonpath={..restartCount}"); strings.Trim(restarts, "0 ") != "" {
+		t.Errorf("the webhook's pods have had %s restarts", restarts)
 	}
 
 	for _, pid := range webhookPIDs(t) {
 		check(t, syscall.Kill(pid, syscall.SIGSTOP))
 	}
 	admittedPlain("while it hangs")
-	mustRun(t, "scale", "deployment", webhookName, "--replicas=0")
-	mustRun(t, "delete", "pods", "-l", "app.kubernetes.io/name=jnlp-webhook", "--grace-period=1")
+	mustRun(t, "scale", inWebhooksNamespace, "deployment", webhookName, "--replicas=0")
+	mustRun(t, "delete", inWebhooksNamespace, "pods", "-l", "app.kubernetes.io/name=jnlp-webhook", "--grace-period=1")
 	admittedPlain("while it is stopped")
 
 	// Its own pods do not need it.
-	mustRun(t, "scale", "deployment", webhookName, "--replicas=2")
+	mustRun(t, "scale", inWebhooksNamespace, "deployment", webhookName, "--replicas=2")
 	awaitPod(t, spec(stockPod), injected)
 }
 
-func TestTheWebhooksCertificate(t *testing.T) {
-	install(t, useWebhook)
-	certificate := func() string {
-		return mustRun(t, "get", "secret", webhookName, "-o", `jsonpath={.data.tls\.crt}`)
-	}
-	first := certificate()
-	upgrade(t, "--set=settings.LAUNCHER_LOG_FORMAT=json")
-	if awaitPod(t, spec(stockPod), `"json"`); certificate() != first {
-		t.Error("an upgrade has replaced the certificate")
-	}
+func TestTheWebhookKeepsItsCertificateTrusted(t *testing.T) {
+	s := newSite(t, "on-the-host")
+	pod := agentPod("build", "")
+	s.helm("install", chart(), withImage, useWebhook, "--wait",
+		"--set=injection.checks=false,webhook.hostNetwork=true,webhook.port=9443,webhook.replicas=1")
+	s.awaitPod(pod, "injector:test")
+	contains(t, s.kubectl("", "get", "endpointslices", "-n", s.name+"-system"), "9443", "10.77.0.1")
 
-	// Without its Secret the chart makes a new certificate, from a new CA. The running pods must pick it up.
-	pods := mustRun(t, "get", "replicasets", "-o", "name")
-	mustRun(t, "delete", "secret", webhookName)
-	upgrade(t)
-	// The kubelet updates a volume within about a minute, and at once if the pod changes.
-	mustRun(t, "annotate", "pods", "-l", "app.kubernetes.io/name=jnlp-webhook", "touched=yes")
-	awaitPod(t, spec(stockPod), injected)
-	if certificate() == first || mustRun(t, "get", "replicasets", "-o", "name") != pods {
-		t.Error("the certificate is the old one, or the pods are new")
-	}
+	// A tool that replaces the configuration drops the caBundle.
+	s.kubectl("", "patch", "mutatingwebhookconfiguration", s.name+"."+s.name+".webhook", "--type=json",
+		"-p", `[{"op": "remove", "path": "/webhooks/0/clientConfig/caBundle"}]`)
+	s.helm("upgrade", chart(), "--reuse-values", "--set=settings.LAUNCHER_LOG_FORMAT=json")
+	s.awaitPod(pod, `"json"`)
+
+	// The new pod has a new key, and needs the old pod's port.
+	s.kubectl("", "rollout", "restart", "deployment", "-n", s.name+"-system")
+	s.kubectl("", "rollout", "status", "deployment", "-n", s.name+"-system", "--timeout=90s")
+	s.awaitPod(pod, `"json"`)
 }
 
 func TestAChangeOfMethodHarmsNoPod(t *testing.T) {
+	needPolicyAPI(t)
 	install(t)
 	server := newAPI(t)
 	ctx, stop := context.WithCancel(t.Context())
