@@ -6,6 +6,7 @@ linters:
     - depguard
     - errorlint
     - forbidigo
+    - gochecksumtype
     - gocritic
     - gosec
     - intrange
@@ -98,10 +99,11 @@ linters:
       - path-except: ^internal/core/
         linters: [forbidigo]
         text: a machine gets the time
-      - path-except: ^(launcher|internal/core)/
+      - path: (^test/|_test\.go$)
         linters: [lll]
-      - path: _test\.go$
-        linters: [lll]
+      # These two files take every event and every effect. A machine takes only some.
+      - path-except: ^(internal/core/loop/loop|launcher/runner)\.go$
+        linters: [gochecksumtype]
 formatters:
   enable: [gofmt, goimports]
 issues:

@@ -6,7 +6,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/effect"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
-	"github.com/jnlp-launcher/jnlp-launcher/preflight"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/preflight"
 )
 
 // newCheck returns the context for a check, and ends any earlier one.

@@ -1,6 +1,7 @@
 // Package launcher runs a launcher: an agent, a sidecar, or the cleanup command.
 //
-// It decides nothing. It turns what happens into events for the event loop, and carries out the loop's effects.
+// It turns what happens into events for the event loop, and carries out the loop's effects.
+// The loop decides whether and when a thing is done, and this package only how.
 //
 // Each exported function takes over the signals and the children of the process.
 // So a program calls one of them, once, and exits with its result.

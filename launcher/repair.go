@@ -10,8 +10,8 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/preflight"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/files"
-	"github.com/jnlp-launcher/jnlp-launcher/preflight"
 )
 
 // fetchedJarName is in the JVM's command line, so it lacks the word "launcher", which builds give to pkill.

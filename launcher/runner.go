@@ -145,11 +145,10 @@ func (r *runner) run(config loop.Config) int {
 		next := source.next(machine.Deadline())
 		r.keep(next)
 		for _, e := range machine.Handle(time.Now(), next.event) {
+			r.do(e)
 			if exit, ok := e.(effect.Exit); ok {
-				r.exit(exit)
 				return exit.Code
 			}
-			r.do(e)
 		}
 	}
 }
@@ -164,7 +163,7 @@ func (r *runner) keep(next result) {
 	}
 }
 
-// do carries out one effect. It waits for nothing that may take long.
+// do carries out one effect. Until the exit, it waits for nothing that may take long.
 func (r *runner) do(e effect.Effect) {
 	switch e := e.(type) {
 	case effect.Log:
@@ -256,5 +255,7 @@ func (r *runner) do(e effect.Effect) {
 		r.cancelCleanup()
 	case effect.StopProcesses:
 		go r.stopProcesses(e, r.jvm)
+	case effect.Exit:
+		r.exit(e)
 	}
 }

@@ -1,8 +1,5 @@
-// Package preflight checks what the agent needs before Java starts, by the
-// route that Java will take. It changes nothing and opens no agent connection.
-//
-// Go and Java can see the network differently. So the launcher lets a failed network check delay Java, but not
-// overrule it. Another program calls [Run].
+// Package preflight lets another program run the launcher's checks of what a Jenkins agent needs.
+// They take the route that Java will take, change nothing, and open no agent connection.
 package preflight
 
 import (
@@ -10,42 +7,32 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/route"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/preflight"
 )
 
-// Outcome is how a check ended.
-type Outcome string
+type (
+	// Report has the checks in the order in which Java would meet them. Its method Failure returns the first cause.
+	Report = preflight.Report
+	// Check is the result of one check: its Name, its Outcome, a Detail or a Cause, and the time that it Took.
+	Check = preflight.Check
+	// Outcome is how a check ended.
+	Outcome = preflight.Outcome
+	// Cause says why a check has failed: a Reason as in the launcher's log, a Message, and a Hint.
+	Cause = cause.Cause
+)
 
 // The outcomes. After Inconclusive only Java can tell.
 const (
-	Passed       Outcome = "ok"
-	Failed       Outcome = "failed"
-	Inconclusive Outcome = "inconclusive"
-	Skipped      Outcome = "skipped"
+	Passed       = preflight.Passed
+	Failed       = preflight.Failed
+	Inconclusive = preflight.Inconclusive
+	Skipped      = preflight.Skipped
 )
-
-// Check is the result of one check.
-type Check struct {
-	Name    string
-	Outcome Outcome
-	// Detail says what was found, where there is no Cause.
-	Detail string
-	Cause  Cause
-	Took   time.Duration
-}
-
-// Report has the checks in the order in which Java would meet them.
-type Report []Check
-
-// Cause says why a check has failed: a reason as in the launcher's log, a message, and a hint.
-type Cause = cause.Cause
 
 // Run checks an agent once, as the launcher does before it starts Java.
 // args are the agent's options, and environ is as os.Environ returns it.
@@ -61,8 +48,11 @@ func Run(ctx context.Context, args, environ []string) Report {
 	agent := spec.Configure(args, env, env.Get("LAUNCHER_CA_FILE"), noShell)
 
 	detail := fmt.Sprintf("agent %q in %s mode", agent.Name.Value, agent.Mode)
-	settings := result("settings", began, detail, cause.Invalid(agent.Problems...))
-	report := slices.Concat(Report{settings}, Local(agent), Network(ctx, agent))
+	settings := Check{Name: "settings", Outcome: Passed, Detail: detail, Took: time.Since(began)}
+	if invalid := cause.Invalid(agent.Problems...); invalid.Failed() {
+		settings = Check{Name: settings.Name, Outcome: Failed, Cause: invalid, Took: settings.Took}
+	}
+	report := slices.Concat(Report{settings}, preflight.Local(agent), preflight.Network(ctx, agent))
 	for i := range report {
 		check := &report[i]
 		check.Detail = agent.Secrets.String(check.Detail)
@@ -70,115 +60,4 @@ func Run(ctx context.Context, args, environ []string) Report {
 		check.Cause.Hint = agent.Secrets.String(check.Cause.Hint)
 	}
 	return report
-}
-
-// Failure returns the cause of the first failed check, if there is one.
-func (r Report) Failure() Cause {
-	return r.first(Failed)
-}
-
-func (r Report) first(outcome Outcome) cause.Cause {
-	for _, check := range r {
-		if check.Outcome == outcome {
-			return check.Cause
-		}
-	}
-	return cause.Cause{}
-}
-
-// result returns a check that passed, or failed if there is a cause.
-func result(name string, began time.Time, detail string, c cause.Cause) Check {
-	if c.Failed() {
-		return Check{Name: name, Outcome: Failed, Cause: c, Took: time.Since(began)}
-	}
-	return Check{Name: name, Outcome: Passed, Detail: detail, Took: time.Since(began)}
-}
-
-const (
-	checkDNS       = "DNS"
-	checkDiscovery = "discovery"
-	checkPort      = "agent port"
-)
-
-// skipped returns a network report in which nothing has been checked.
-func skipped(why string) Report {
-	var report Report
-	for _, name := range []string{checkDNS, checkDiscovery, checkPort} {
-		report = append(report, Check{Name: name, Outcome: Skipped, Detail: why})
-	}
-	return report
-}
-
-// Network checks DNS, discovery and the agent port, as far as the agent's mode
-// uses them. Of several URLs, one that works is enough.
-func Network(ctx context.Context, agent *spec.Agent) Report {
-	p := prober{agent: agent, routes: route.New(agent)}
-	unknown := p.routes.Unknown
-	if agent.Mode == spec.Deprecated {
-		unknown = "the agent uses a deprecated way to connect"
-	}
-	switch {
-	case agent.BadAddress:
-		return skipped("the settings come first")
-	case unknown != "":
-		report := skipped("cannot take Java's route: " + unknown)
-		report[1].Outcome = Inconclusive
-		return report
-	case agent.Mode == spec.Direct:
-		report := skipped("not used in direct mode")
-		report[0], report[2] = p.port(ctx, explain.PortTarget(agent, nil, "", ""))
-		return report
-	case len(agent.URLs) == 0:
-		return skipped("there is no URL")
-	}
-
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	reports := make([]Report, len(agent.URLs))
-	var probes sync.WaitGroup
-	for i, root := range agent.URLs {
-		probes.Go(func() {
-			reports[i] = p.root(ctx, root)
-			if !reports[i].Failure().Failed() {
-				cancel()
-			}
-		})
-	}
-	probes.Wait()
-	for _, report := range reports {
-		if !report.Failure().Failed() {
-			return report
-		}
-	}
-	return reports[0]
-}
-
-// Diagnose looks into a failure that the agent has logged. It returns a cause
-// with better evidence than the agent's, or none.
-//
-// For a WebSocket handshake it sends the secret to wsagents/, as the agent did.
-// With probe off, that is the only request.
-func Diagnose(ctx context.Context, agent *spec.Agent, logged cause.Cause, probe, secretWorked bool) cause.Cause {
-	p := prober{agent: agent, routes: route.New(agent)}
-	var unasked cause.Cause
-	if logged.Reason == cause.WebSocketBlocked && agent.Mode == spec.WebSocket && p.routes.Unknown == "" {
-		answer, asked := p.askWebSocket(ctx, secretWorked)
-		if asked {
-			return answer
-		}
-		unasked = answer
-	}
-	if !probe {
-		return unasked
-	}
-	report := Network(ctx, agent)
-	switch unsure := report.first(Inconclusive); {
-	case report.Failure().Failed():
-		return report.Failure()
-	case unsure.Failed() && unsure.Reason == logged.Reason && explain.TrustStore(agent).Value == "": // Go cannot read that
-		return unsure
-	case logged.Reason == cause.HostNotFound && report[0].Outcome == Passed && report[1].Outcome != Inconclusive:
-		return explain.OnlyJavaCannotResolve(logged)
-	}
-	return unasked
 }

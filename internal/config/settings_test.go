@@ -74,6 +74,9 @@ func TestEveryBadValueIsNamed(t *testing.T) {
 	t.Parallel()
 	freeText := []string{"CA_FILE", "HOOKS_DIR", "START_HOOKS_DIR", "CLEANUP_COMMAND", "SERVICE_ACCOUNT_DIR", "TERMINATION_LOG", "STATE_DIR", "JAVA_BIN", "JAR_CACHE", "BUILD_URL"}
 	for _, v := range config.Variables() {
+		if v.Help == "" {
+			t.Errorf("%s has no description", v.Name)
+		}
 		_, problems := config.Load(config.Env{v.Name: "[bad"})
 		if slices.Contains(freeText, strings.TrimPrefix(v.Name, "LAUNCHER_")) {
 			if len(problems) > 0 {

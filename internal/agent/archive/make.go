@@ -16,8 +16,8 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/agentlog"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/preflight"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/files"
-	"github.com/jnlp-launcher/jnlp-launcher/preflight"
 	"github.com/jnlp-launcher/jnlp-launcher/signals"
 )
 

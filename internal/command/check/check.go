@@ -23,8 +23,8 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/sidecar"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/preflight"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
-	"github.com/jnlp-launcher/jnlp-launcher/preflight"
 	"github.com/jnlp-launcher/jnlp-launcher/signals"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/logging/redact"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/preflight"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/text"
-	"github.com/jnlp-launcher/jnlp-launcher/preflight"
 )
 
 // Result is what check prints. Its JSON form is part of the interface.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/logging/redact"
-	"github.com/jnlp-launcher/jnlp-launcher/preflight"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/preflight"
 )
 
 func TestTheFirstFailureDecides(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/state"
-	"github.com/jnlp-launcher/jnlp-launcher/preflight"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/preflight"
 )
 
 // toolContainer checks what a container next to the agent's needs. That is neither Java nor the controller.

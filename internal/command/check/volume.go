@@ -6,8 +6,8 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/report"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/usage"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/preflight"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sampler"
-	"github.com/jnlp-launcher/jnlp-launcher/preflight"
 )
 
 // fullVolume returns a warning if the volume of a directory is full, and nothing otherwise.

@@ -177,6 +177,19 @@ func (l *Loop) handleShared(now time.Time, e event.Event) {
 		l.jvmRuns = false
 	case event.Posted:
 		l.poster.OnPosted(e)
+
+	// The rest is listed so that the linter finds an event that nothing takes.
+	case event.Tick: // step
+	case event.Sampled, event.ProcessesListed: // observe
+	case event.Waiting, event.StepDone, event.Configured: // the agent's start
+	case event.Checked, event.Repaired, event.JVMStartFailed, event.Logged: // its supervisor
+	case event.SocketsRead, event.CPUWaitRead: // its supervisor
+	case event.LogFlushed, event.EventFound, event.JarsLoaded, event.JarsSaved: // the agent's role
+	case event.CommandStartFailed, event.CommandStarted, event.CommandExited: // a sidecar's role
+	case event.AgentWatched, event.AgentUnlocked: // its watcher
+	case event.DaemonPinged, event.DaemonInspected, event.CgroupsListed, event.CgroupsRemoved: // its daemon
+	case event.TerminationMessageWritten, event.HooksFinished, event.ClustersRemoved: // the shutdown
+	case event.ProcessesStopped, event.PodDeleted: // the shutdown
 	}
 }
 

@@ -23,8 +23,8 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/explain"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/preflight"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/cgroup"
-	"github.com/jnlp-launcher/jnlp-launcher/preflight"
 )
 
 // A transcript is a recorded run of the real agent. Each line has the seconds

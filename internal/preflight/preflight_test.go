@@ -7,7 +7,7 @@ import (
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
-	"github.com/jnlp-launcher/jnlp-launcher/preflight"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/preflight"
 )
 
 func TestNetwork(t *testing.T) {
