@@ -133,7 +133,7 @@ dist: ## reproducible archives for amd64 and arm64, with checksums, in dist/
 	for arch in amd64 arm64; do \
 		name=jnlp-launcher_$(VERSION)_linux_$$arch && \
 		GOARCH=$$arch $(BUILD) $(BUILDFLAGS) -o dist/$$name/jnlp-launcher ./cmd/jnlp-launcher && \
-		cp -R README.md CONTRIBUTING.md SECURITY.md docs deploy examples images dist/$$name && \
+		cp -R README.md CHANGELOG.md CONTRIBUTING.md SECURITY.md docs deploy examples images dist/$$name && \
 		tar -C dist --sort=name --mtime=@$(SOURCE_DATE_EPOCH) --owner=0 --group=0 --numeric-owner \
 			--mode=u=rwX,go=rX --format=ustar -cf dist/$$name.tar $$name && \
 		gzip -n dist/$$name.tar && rm -r dist/$$name || exit; \

@@ -131,9 +131,9 @@ func spec(fields string) string {
 
 const agentOnly = `serviceAccountName: jenkins-agent, containers: [{name: jnlp, image: AGENT_IMAGE}]`
 
-// badTunnel makes an agent fail soon.
+// badTunnel makes an agent fail soon. The cluster has no DNS, which is a fault that may pass.
 func badTunnel() []string {
-	return []string{"JENKINS_TUNNEL=jenkins-service-bad:50000", "LAUNCHER_CONNECT_TIMEOUT=2s"}
+	return []string{"JENKINS_TUNNEL=jenkins-service-bad:50000", "LAUNCHER_CONNECT_TIMEOUT=2s", "LAUNCHER_REPLACE_TIMEOUT=0"}
 }
 
 // follow streams a container's log, which then outlives the pod.

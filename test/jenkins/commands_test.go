@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -246,12 +247,18 @@ func (w *world) gone(*testscript.TestScript, []string) error {
 	})
 }
 
-// nothingLeft waits until no pod, node or queue item exists.
+// nothingLeft waits until no pod, container, node or queue item exists.
 func (w *world) nothingLeft(ts *testscript.TestScript, _ []string) error {
 	if err := w.gone(ts, nil); err != nil {
 		return err
 	}
 	return until(func() error {
+		for _, p := range w.pods.all() {
+			// After a forced deletion, containers outlive their pod's object.
+			if left, _ := filepath.Glob("/sys/fs/cgroup/*/kubepods/*/pod" + p.Metadata.UID); len(left) > 0 {
+				return fmt.Errorf("these cgroups are left: %v", left)
+			}
+		}
 		left, err := w.controller.groovyFile("leftovers.groovy", "name="+w.name)
 		if left != "" {
 			time.Sleep(time.Second) // so is compiling a script
