@@ -24,6 +24,8 @@ const dindPod = `serviceAccountName: jenkins-agent,
 	containers: [%s {name: dind, image: DIND_IMAGE, securityContext: {privileged: true}, %s
 		volumeMounts: [{name: cgroup, mountPath: /sys/fs/cgroup}, {name: node-image, mountPath: /node.tar, readOnly: true}, {name: images, mountPath: /var/lib/docker}, {name: run, mountPath: /run}]}]`
 
+const awaitDaemon = "until docker info >/dev/null 2>&1; do sleep 0.1; done"
+
 // cgroups lists the node's cgroups that a pod's daemon can have made.
 func cgroups() (all []string) {
 	_ = filepath.WalkDir("/sys/fs/cgroup", func(path string, entry fs.DirEntry, err error) error {
@@ -53,7 +55,7 @@ func (p *pod) standInNodes(count int) []string {
 func (p *pod) startNodes(count int, script string) (ids []string) {
 	p.Helper()
 	p.follow("dind")
-	ids = strings.Fields(p.exec("dind", "until docker info >/dev/null 2>&1; do sleep 0.1; done; "+script))
+	ids = strings.Fields(p.exec("dind", awaitDaemon+"; "+script))
 	if seen := p.exec("dind", "kind get clusters"); seen != "e2e\n" || len(ids) != count || !strings.Contains(strings.Join(ofNodes(ids), " "), "kubelet.slice") {
 		p.Fatalf("kind sees %q, and %d nodes have the cgroups %v", seen, len(ids), ofNodes(ids))
 	}

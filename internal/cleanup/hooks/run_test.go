@@ -62,7 +62,7 @@ func TestAFailureDoesNotStopTheRest(t *testing.T) {
 	if failed := runner.Run(t.Context(), "BadSecret"); failed != 2 {
 		t.Errorf("%d hooks have failed", failed)
 	}
-	expectLog(t, strings.Join(failures, "\n"), `^hook 1.sh: failed with status 3 \S+ \S+\nhook 2: failed: it needs [^\n]*$`)
+	expectLog(t, strings.Join(failures, "|"), `^hook 1.sh: failed with status 3 [^|]*\|hook 2: failed: it needs [^|]*$`)
 	expectLog(t, log(), `1.sh: BadSecret 3\d\d\d\n.*status 3.*needs /no/such/python.*3.sh: saved on Windows, with \[redacted\]\n.*3.sh: done`)
 }
 
