@@ -6,7 +6,9 @@ ARG TARGETARCH VERSION COMMIT
 COPY . /src
 # The image's root is what "install" writes, so that it can also be mounted as an image volume.
 RUN make -C /src build && /src/bin/jnlp-launcher install /out
-# The image may be for another architecture. cp writes into the file, so the hard link to it holds.
+# Some builders would turn the hard link into a second copy.
+RUN ln -sf ../../jnlp-launcher /out/java/bin/jnlp-launcher
+# The image may be for another architecture.
 RUN GOARCH=$TARGETARCH make -C /src build && cp /src/bin/jnlp-launcher /out/jnlp-launcher
 
 FROM scratch
