@@ -142,7 +142,7 @@ func TestTheAPIServerAddsNothingToTheAdmissionObjects(t *testing.T) {
 	}
 	for _, method := range methods {
 		manifests := helm(t, "template", "in-sync", chart(), withImage, "--no-hooks", "--validate",
-			"--set=alerts.enabled=true,injection.method="+method)
+			"--set=createServiceAccounts=false,alerts.enabled=true,injection.method="+method)
 		var admission string
 		for document := range strings.SplitSeq(manifests, "\n---\n") {
 			if strings.Contains(document, "\napiVersion: admissionregistration.k8s.io/") {
