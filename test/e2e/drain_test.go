@@ -38,12 +38,41 @@ type build struct {
 	podUID  string
 }
 
-func startBuild(t *testing.T, name, podFields, drainTimeout string) build {
+// The accounts that a build's pod runs as.
+const (
+	// mayEvict has the default permissions, from deploy/.
+	mayEvict = "jenkins-agent"
+	// mayDelete has those of the chart's permissions=delete.
+	mayDelete = "default"
+)
+
+// longGrace is a grace period in seconds, which no test waits for.
+const longGrace = 600
+
+// withEachAccount runs a test with the default permissions, and with permissions=delete.
+func withEachAccount(t *testing.T, test func(t *testing.T, account string)) {
 	t.Helper()
+	t.Run("self-delete", func(t *testing.T) { test(t, mayEvict) })
+	t.Run("delete", func(t *testing.T) { test(t, mayDelete) })
+}
+
+func startBuild(t *testing.T, name, account string, grace int, drainTimeout string) build {
+	t.Helper()
+	env := []string{"LAUNCHER_DRAIN_TIMEOUT=" + drainTimeout, "LAUNCHER_WAIT_FOR=docker"}
+	if account == mayDelete {
+		install(t, "--set=permissions=delete")
+	} else {
+		env = append(env, fmt.Sprint("LAUNCHER_GRACE_PERIOD=", grace))
+	}
+	template := buildPodSpec(fmt.Sprintf("terminationGracePeriodSeconds: %d,", grace), "")
+	template = strings.Replace(template, "serviceAccountName: "+mayEvict, "serviceAccountName: "+account, 1)
 	b := build{jenkins: newJenkins(t), logs: map[string]*rig.Process{}}
-	b.pod = start(t, name, buildPodSpec(podFields, ""), b.jenkins.url(), "LAUNCHER_DRAIN_TIMEOUT="+drainTimeout, "LAUNCHER_WAIT_FOR=docker")
-	b.logs["jnlp"], b.logs["dind"], b.logs["tools"] = b.connected(), b.follow("dind"), b.follow("tools")
-	b.ids, b.podUID = b.standInNodes(2), b.uid()
+	b.pod = start(t, name+"-"+account, template, append(env, b.jenkins.url())...)
+	b.logs["jnlp"] = b.connected()
+	b.logs["dind"] = b.follow("dind")
+	b.logs["tools"] = b.follow("tools")
+	b.ids = b.standInNodes(2)
+	b.podUID = b.uid()
 	return b
 }
 
@@ -72,10 +101,8 @@ func (b build) didNotDrain() {
 	}
 }
 
-const longGrace = "terminationGracePeriodSeconds: 600,"
-
 func TestABuildSurvivesAnEviction(t *testing.T) {
-	b := startBuild(t, "evicted", longGrace, "9m")
+	b := startBuild(t, "evicted", mayEvict, longGrace, "9m")
 	b.evict()
 	check(t, b.logs["jnlp"].Await("draining"))
 	contains(t, b.jenkins.sh("sleep 20; echo built"), "built")
@@ -94,7 +121,7 @@ func TestABuildSurvivesAnEviction(t *testing.T) {
 }
 
 func TestWithoutDrainingAnEvictionEndsTheBuild(t *testing.T) {
-	b := startBuild(t, "undrained", longGrace, "0")
+	b := startBuild(t, "undrained", mayEvict, longGrace, "0")
 	b.evict()
 	b.ends("Terminated")
 	b.exited("jnlp", 143)
@@ -102,36 +129,46 @@ func TestWithoutDrainingAnEvictionEndsTheBuild(t *testing.T) {
 }
 
 func TestABuildThatOutlastsTheGrace(t *testing.T) {
-	b := startBuild(t, "too-long", "terminationGracePeriodSeconds: 32,", "9m")
-	b.evict()
-	check(t, b.logs["jnlp"].Await("draining(?s:.*)grace period leaves only"))
-	b.ends("Terminated")
-	for container := range b.logs {
-		b.exited(container, 143)
-	}
+	withEachAccount(t, func(t *testing.T, account string) {
+		b := startBuild(t, "too-long", account, 32, "9m")
+		b.evict()
+		check(t, b.logs["jnlp"].Await("draining(?s:.*)grace period leaves only"))
+		b.ends("Terminated")
+		for container := range b.logs {
+			b.exited(container, 143)
+		}
+	})
 }
 
 func TestAForcedDeletionDoesNotDrain(t *testing.T) {
-	b := startBuild(t, "forced-build", longGrace, "9m")
-	b.force()
-	b.ends("Terminated")
-	contains(t, b.logs["jnlp"].Log(), "deletion is forced")
-	b.didNotDrain()
+	withEachAccount(t, func(t *testing.T, account string) {
+		b := startBuild(t, "forced-build", account, longGrace, "9m")
+		b.force()
+		b.ends("Terminated")
+		contains(t, b.logs["jnlp"].Log(), "deletion is forced")
+		b.didNotDrain()
+	})
 }
 
 func TestAForcedDeletionEndsADrain(t *testing.T) {
-	b := startBuild(t, "forced-later", longGrace, "9m")
-	b.evict()
-	check(t, b.logs["dind"].Await("draining"))
-	b.force()
-	forced := time.Now()
-	check(t, b.logs["jnlp"].Await("shutting down: .*deletion is forced"))
-	t.Logf("measured: the shutdown began %s after the forced deletion", time.Since(forced).Round(100*time.Millisecond))
-	b.ends("Terminated")
+	withEachAccount(t, func(t *testing.T, account string) {
+		b := startBuild(t, "forced-later", account, longGrace, "9m")
+		b.evict()
+		check(t, b.logs["dind"].Await("draining"))
+		b.force()
+		forced := time.Now()
+		check(t, b.logs["jnlp"].Await("shutting down: .*deletion is forced"))
+		began := time.Since(forced)
+		check(t, rig.Eventually(func() error { return has(b.logs["dind"].Log(), "removed 1 kind cluster") }))
+		t.Logf("measured: after the forced deletion, the shutdown began in %s, and the cluster was removed in %s",
+			began.Round(100*time.Millisecond), time.Since(forced).Round(100*time.Millisecond))
+		b.ends("Terminated")
+	})
 }
 
+// Only a launcher that may delete its pod can read that the pod is not being deleted.
 func TestAnActiveDeadlineDoesNotDrain(t *testing.T) {
-	b := startBuild(t, "deadline", longGrace, "9m")
+	b := startBuild(t, "deadline", mayDelete, longGrace, "9m")
 	_, err := kubectl("", "patch", "pod", b.name, "-p", `{"spec": {"activeDeadlineSeconds": 1}}`)
 	check(t, err)
 	b.ends("Terminated")
@@ -139,11 +176,11 @@ func TestAnActiveDeadlineDoesNotDrain(t *testing.T) {
 }
 
 func TestTheEndOfABuildAsksNothing(t *testing.T) {
-	b := startBuild(t, "dismissed", longGrace, "9m")
+	b := startBuild(t, "dismissed", mayEvict, longGrace, "9m")
 	dryRuns := func() []string {
 		metrics, err := kubectl("", "get", "--raw", "/metrics")
 		check(t, err)
-		return regexp.MustCompile(`(?m)^apiserver_request_total.*dry_run="All".*verb="DELETE".*`).FindAllString(metrics, -1)
+		return regexp.MustCompile(`(?m)^apiserver_request_total.*dry_run="All".*(verb="DELETE"|subresource="eviction").*`).FindAllString(metrics, -1)
 	}
 	before := dryRuns()
 	b.jenkins.do("noreconnect")

@@ -29,8 +29,11 @@ var teamImages = map[string]string{
 		`printf '#!/bin/sh\necho wrapped >> /tmp/wrapper\nexec jenkins-agent "$@"\n' > /wrapper && chmod +x /wrapper
 		ENTRYPOINT ["/wrapper"]`,
 	otherImage: `ENV JAVA_OPTS=-Dimage=1`,
-	// This JDK is a stand-in, which fails if it is run.
-	oldJavaImage: `RUN mkdir -p /opt/jdk-11/bin && : > /opt/jdk-11/bin/java && chmod +x /opt/jdk-11/bin/java
+	// This JDK is a stand-in, which says that the jar is too new for it.
+	oldJavaImage: `RUN mkdir -p /opt/jdk-11/bin && cd /opt/jdk-11/bin && printf '#!/bin/sh\necho >&2 "` +
+		`java.lang.UnsupportedClassVersionError: hudson/remoting/Launcher has been compiled by a more recent version of the ` +
+		`Java Runtime (class file version 61.0), this version of the Java Runtime only recognizes class file versions up to 55.0` +
+		`"\nexit 1\n' > java && chmod +x java
 		RUN echo 'JAVA_VERSION="11.0.2"' > /opt/jdk-11/release
 		ENV JAVA_HOME=/opt/jdk-11`,
 	ownScriptImage: `RUN sed -i '2i unset JENKINS_JAVA_BIN' /usr/local/bin/jenkins-agent`,
@@ -80,7 +83,9 @@ func TestAnImageKeepsItsEntrypoint(t *testing.T) {
 					t.Errorf("not one %s in: %s", word, commandLines)
 				}
 			}
-			if strings.Contains(commandLines, standin.Secret) || strings.Contains(log.Log(), "jnlp-launcher WARN") {
+			// A Java that fails is worth a warning.
+			complains := strings.Contains(log.Log(), "jnlp-launcher WARN") && c.name != "old-java"
+			if strings.Contains(commandLines, standin.Secret) || complains {
 				t.Errorf("the secret shows, or the launcher complains:\n%s\n%s", commandLines, log.Log())
 			}
 			if c.name == "wrapped" && p.exec("jnlp", "cat /tmp/wrapper") != "wrapped\n" {
