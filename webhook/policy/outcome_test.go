@@ -89,7 +89,8 @@ func TestOtherArchitecturesAreLeftAlone(t *testing.T) {
 			strings.Join(terms, ", ") + "]}}}"
 	}
 	preferred := func(term string) string {
-		return "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{preference: " + term + "}]}}"
+		return "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{preference: " +
+			term + "}]}}"
 	}
 	const (
 		tolerated = "tolerations: [{key: kubernetes.io/arch, value: s390x}]"
@@ -161,8 +162,12 @@ func TestACostlyPodIsSkippedAndSaysSo(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "cost limit") {
 		t.Fatalf("the pod is not too costly: %v", err)
 	}
-	status, outcome := result.GetLabels()["jnlp-launcher/status"], result.GetAnnotations()["jnlp-launcher/containers"]
-	if status != "skipped" || !strings.Contains(outcome, "too costly") || !cmp.Equal(pod.Object["spec"], result.Object["spec"]) {
-		t.Errorf("the pod is %s (%s), or its spec is changed", status, outcome)
+	status := result.GetLabels()["jnlp-launcher/status"]
+	outcome := result.GetAnnotations()["jnlp-launcher/containers"]
+	if status != "skipped" || !strings.Contains(outcome, "too costly") {
+		t.Errorf("the pod is %s (%s)", status, outcome)
+	}
+	if diff := cmp.Diff(pod.Object["spec"], result.Object["spec"]); diff != "" {
+		t.Errorf("a skipped pod is changed:\n%s", diff)
 	}
 }

@@ -86,9 +86,13 @@ func (p *Policy) compileVariables(variables []admissionv1.Variable) error {
 func (p *Policy) compileConditions(conditions []admissionv1.MatchCondition) error {
 	var expressions []plugincel.ExpressionAccessor
 	for _, condition := range conditions {
-		expressions = append(expressions, &matchconditions.MatchCondition{Name: condition.Name, Expression: condition.Expression})
+		expressions = append(expressions, new(matchconditions.MatchCondition(condition)))
 	}
-	compiled := p.compiler.CompileCondition(expressions, plugincel.OptionalVariableDeclarations{}, environment.NewExpressions)
+	compiled := p.compiler.CompileCondition(
+		expressions,
+		plugincel.OptionalVariableDeclarations{},
+		environment.NewExpressions,
+	)
 	// With Ignore, the matcher would hide an error from our caller.
 	fail := admissionv1.Fail
 	p.matcher = matchconditions.NewMatcher(compiled, &fail, "policy", "admit", "webhook")
