@@ -27,7 +27,8 @@ var (
 
 	namespace     = flag.String("namespace", "", "the webhook's namespace")
 	name          = flag.String("name", "", "the name of its Service, and of the ConfigMap whose changes replace -policy")
-	configuration = flag.String("configuration", "", "in place of -tls-dir, make a certificate and add it to this MutatingWebhookConfiguration")
+	configuration = flag.String("configuration", "",
+		"in place of -tls-dir, make a certificate and add it to this MutatingWebhookConfiguration")
 )
 
 // requestTimeout is longer than the API server waits for an answer.

@@ -11,7 +11,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/jnlp-launcher/jnlp-launcher/test/cluster"
 	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
 )
 
@@ -33,9 +32,9 @@ func loadProgram(t *testing.T, image, name, binary string) {
 	dockerfile := "FROM scratch\nCOPY " + name + " /\nUSER 65532\nENTRYPOINT [\"/" + name + "\"]\n"
 	check(t, os.WriteFile(dir+"/Dockerfile", []byte(dockerfile), 0o600))
 	check(t, rig.Run("cp", binary, dir+"/"+name))
-	_, err := rig.Output(cluster.Docker("build", "--network=none", "-t", image, dir))
+	_, err := rig.Output(docker("build", "--network=none", "-t", image, dir))
 	check(t, err)
-	check(t, cluster.Pipe(cluster.Docker("save", image), exec.Command("ctr", "images", "import", "-")))
+	check(t, pipe(docker("save", image), exec.Command("ctr", "images", "import", "-")))
 }
 
 // loadLastRelease loads that release's two images, with the tag "old", and returns the path of its chart.

@@ -19,7 +19,9 @@ const repeatPeriod = 5 * time.Second
 
 // Follow gives the named object to handle after each change, and again every few seconds. Calls never overlap.
 // It returns once the present state has been handled, and goes on until ctx ends. The object need not exist.
-func Follow(ctx context.Context, objects dynamic.ResourceInterface, name string, handle func(*unstructured.Unstructured)) error {
+func Follow(
+	ctx context.Context, objects dynamic.ResourceInterface, name string, handle func(*unstructured.Unstructured),
+) error {
 	byName := fields.OneTermEqualSelector("metadata.name", name).String()
 	deliver := func(object any) {
 		handle(object.(*unstructured.Unstructured).DeepCopy())

@@ -36,7 +36,8 @@ type Identity struct {
 
 // NewIdentity makes a certificate for a host name, from an authority of its own.
 func NewIdentity(host string) (*Identity, error) {
-	chain, key, err := cert.GenerateSelfSignedCertKeyWithOptions(cert.SelfSignedCertKeyOptions{Host: host, MaxAge: validity})
+	options := cert.SelfSignedCertKeyOptions{Host: host, MaxAge: validity}
+	chain, key, err := cert.GenerateSelfSignedCertKeyWithOptions(options)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +51,9 @@ func NewIdentity(host string) (*Identity, error) {
 
 // Publish makes the API server trust this identity, by the caBundle of a MutatingWebhookConfiguration.
 // It fails if the configuration has changed since it was read.
-func (i *Identity) Publish(ctx context.Context, configurations dynamic.ResourceInterface, object *unstructured.Unstructured) error {
+func (i *Identity) Publish(
+	ctx context.Context, configurations dynamic.ResourceInterface, object *unstructured.Unstructured,
+) error {
 	var configuration admissionv1.MutatingWebhookConfiguration
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &configuration); err != nil {
 		return err

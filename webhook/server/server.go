@@ -67,7 +67,8 @@ func (s *Server) mutate(w http.ResponseWriter, r *http.Request) {
 	response := &admissionv1.AdmissionResponse{UID: request.UID, Allowed: true}
 	patch, err := s.patchFor(r.Context(), request)
 	if err != nil {
-		s.log.Error("the pod is admitted without the launcher", "namespace", request.Namespace, "pod", request.Name, "error", err)
+		s.log.Error("the pod is admitted without the launcher",
+			"namespace", request.Namespace, "pod", request.Name, "error", err)
 		response.Warnings = []string{"jnlp-webhook has not injected this pod: see its log"}
 	}
 	if patch != nil {
