@@ -24,6 +24,9 @@ const (
 	replaceRetryTimeout = 5 * time.Minute
 )
 
+// defaultGrace is that of a pod which names no grace period.
+const defaultGrace = 30 * time.Second
+
 type deletionState string
 
 const (
@@ -180,7 +183,9 @@ func (m *Machine) deletion() effect.DeletePod {
 	switch {
 	case m.ending.Replace:
 		deletion.Grace = new(time.Duration(0))
-	case ownGrace != nil && *ownGrace == 0:
+	case ownGrace == nil:
+		deletion.Grace = new(defaultGrace) // the pod's own may be 0
+	case *ownGrace == 0:
 		deletion.Grace = new(policy.LeastGrace)
 	}
 	return deletion

@@ -28,6 +28,7 @@ type scene struct {
 	gracePeriod *time.Duration
 	peers       []record.Peer
 	commandRuns bool
+	evicts      bool
 	failedHooks []string
 	// errors are the answers to the first attempts to delete the pod.
 	errors []event.RequestError
@@ -92,7 +93,10 @@ func (s *scene) do(e effect.Effect) event.Event {
 	case effect.SyncState:
 		return event.StateSynced{Saved: true, Known: true, Peers: s.peers}
 	case effect.ReadPod:
-		return event.PodRead{}
+		if s.evicts {
+			return event.PodRead{}
+		}
+		return event.PodRead{Pod: &policy.Pod{Spec: policy.PodSpec{RestartPolicy: "Never", TerminationGracePeriodSeconds: new(int64(60))}}}
 	case effect.WriteTerminationMessage:
 		return s.step("message", event.TerminationMessageWritten{})
 	case effect.PostEvent:
@@ -146,13 +150,14 @@ func TestSteps(t *testing.T) {
 		"a sidecar's command": {scene{role: record.Sidecar, ending: finished, commandRuns: true}, "hooks, clusters, command, processes", 0},
 		"the cleanup command": {scene{role: record.Cleanup}, "hooks, clusters", 0},
 
-		"a failure":           {scene{ending: failed}, cleanup + ", delete", 0},
-		"a hold":              {scene{ending: failed, choices: policy.Choices{Hold: time.Minute}}, cleanup + ", delete", time.Minute},
-		"never":               {scene{ending: failed, choices: policy.Choices{SelfDelete: setting.DeleteNever}}, cleanup, 0},
-		"beside a sidecar":    {scene{ending: failed, peers: sidecar}, cleanup, 0},
-		"a grace period of 0": {scene{ending: failed, gracePeriod: new(time.Duration(0))}, cleanup + ", delete in 2s", 0},
-		"a busy API server":   {scene{ending: failed, errors: []event.RequestError{busy, busy}}, cleanup + ", delete, delete", 15 * time.Second},
-		"below a shell":       {scene{ending: shutdown.Ending{Cause: failed.Cause, MayComeBack: true}}, "message, Unreachable, JVM", 0},
+		"a failure":               {scene{ending: failed}, cleanup + ", delete", 0},
+		"a hold":                  {scene{ending: failed, choices: policy.Choices{Hold: time.Minute}}, cleanup + ", delete", time.Minute},
+		"never":                   {scene{ending: failed, choices: policy.Choices{SelfDelete: setting.DeleteNever}}, cleanup, 0},
+		"beside a sidecar":        {scene{ending: failed, peers: sidecar}, cleanup, 0},
+		"a grace period of 0":     {scene{ending: failed, evicts: true, gracePeriod: new(time.Duration(0))}, cleanup + ", delete in 2s", 0},
+		"an unknown grace period": {scene{ending: failed, evicts: true}, cleanup + ", delete in 30s", 0},
+		"a busy API server":       {scene{ending: failed, errors: []event.RequestError{busy, busy}}, cleanup + ", delete, delete", 15 * time.Second},
+		"below a shell":           {scene{ending: shutdown.Ending{Cause: failed.Cause, MayComeBack: true}}, "message, Unreachable, JVM", 0},
 
 		"a replacement": {scene{ending: replaced, peers: sidecar}, cleanup + ", delete in 0s", 0},
 		"a replacement outlasts a busy API server": {

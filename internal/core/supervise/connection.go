@@ -70,7 +70,7 @@ func (m *Machine) announceConnection() {
 		m.out.Add(effect.Log{
 			Level:   effect.Warn,
 			Message: "Java has connected, although preflight fails: " + m.jvm.preflight.Message,
-			Hint:    "LAUNCHER_PREFLIGHT=false saves the wait",
+			Hint:    "the fault may just have passed; if every pod logs this, LAUNCHER_PREFLIGHT=false saves the wait",
 		})
 		m.jvm.preflight = cause.Cause{}
 	}
