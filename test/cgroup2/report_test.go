@@ -20,12 +20,28 @@ func TestAContainerThatIsKilledAsAWhole(t *testing.T) {
 	r.Do(os.Symlink("standin", r.Dir+"/usr/local/bin/java"), os.Symlink("standin", r.Dir+"/usr/local/bin/compiler"))
 	r.Write("/cases/jnlp.json", podContainer("jnlp", `"jnlp-launcher"`))
 	r.Write("/cases/maven.json", podContainer("maven", `"jnlp-launcher", "sidecar"`))
-	console := boot(t, r, "report.sh")
-	for key, pattern := range map[string]string{
+	expectLines(t, boot(t, r, "report.sh"), map[string]string{
 		"maven's status":        `"stopped"`,
 		"maven's last line":     `MemoryNearLimit: container maven is at 9\d% of its 256Mi; the largest process is compiler`,
 		"the agent's last line": `ContainerKilled: container maven was killed.*the largest process was compiler`,
-	} {
+	})
+}
+
+func TestAnOOMKillInAPodOfOneContainer(t *testing.T) {
+	r := rig.NewRootfs(t.TempDir())
+	r.Program("runc", "/usr/local/bin/runc")
+	r.Write("/cases/maven.json", podContainer("maven", `"jnlp-launcher", "sidecar"`))
+	expectLines(t, boot(t, r, "oom.sh"), map[string]string{
+		"a smaller pod":             `in container maven, which is below its own limit, so the pod or the node`,
+		"a pod with the same limit": `in container maven, whose limit is 256Mi`,
+		"the container's own OOMs":  `^0$`,
+	})
+}
+
+// expectLines checks what the guest has printed after each key.
+func expectLines(t *testing.T, console string, patterns map[string]string) {
+	t.Helper()
+	for key, pattern := range patterns {
 		line := printed(t, console, key)
 		t.Logf("measured: %s: %s", key, line)
 		if !regexp.MustCompile(pattern).MatchString(line) {
