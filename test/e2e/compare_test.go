@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"os/exec"
 	"regexp"
@@ -105,17 +106,13 @@ func (r trial) step(script string) string {
 
 // awaitAgent waits until the agent takes a step. It gives up when a container has ended.
 func (r trial) awaitAgent() error {
-	var ended error
 	err := rig.Eventually(func() error {
-		if ended = r.ended(); ended != nil {
-			return nil
+		if r.ended() == nil {
+			return r.jenkins.tries("true")
 		}
-		return r.jenkins.tries("true")
+		return nil
 	})
-	if ended != nil {
-		return ended
-	}
-	return err
+	return cmp.Or(r.ended(), err)
 }
 
 // tries runs a step that may fail, or find no agent.
