@@ -38,7 +38,7 @@ var teamImages = map[string]string{
 		ENV JAVA_HOME=/opt/jdk-11`,
 	ownScriptImage: `RUN sed -i '2i unset JENKINS_JAVA_BIN' /usr/local/bin/jenkins-agent`,
 	// This Java 11 is a stand-in, which runs the other Java. Its keytool and it tell that they have run.
-	twoJavasImage: `RUN mkdir -p /opt/jdk-11/bin && cd /opt/jdk-11 && echo 'JAVA_VERSION="11.0.2"' > release && ` +
+	twoJavasImage: `RUN mkdir -p /opt/jdk-11/bin && cd /opt/jdk-11 && echo 'JAVA_VERSION="` + oldestJava() + `"' > release && ` +
 		`printf '#!/bin/sh\nfor a; do shift; [ "$a" = -XX:+UseConcMarkSweepGC ] || set -- "$@" "$a"; done\n` +
 		`RELEASE=11 exec ` + javaHome + `/bin/java "$@"\n' > bin/java && ` +
 		`printf '#!/bin/sh\necho keytool 11\n' > bin/keytool && chmod +x bin/*`,
@@ -51,6 +51,14 @@ var teamImages = map[string]string{
 		ENV LAUNCHER_LOG_LEVEL=verbose
 		STOPSIGNAL SIGQUIT
 		ENTRYPOINT ["/picky"]`,
+}
+
+// oldestJava is the version that a stand-in for an old Java may claim. The real jar's classes prove that 11 is too old.
+func oldestJava() string {
+	if rig.AgentJar() != "" {
+		return "17.0.2"
+	}
+	return "11.0.2"
 }
 
 // commandLines returns those of all processes in the agent's container.
