@@ -8,7 +8,7 @@ import (
 const (
 	// spareThreads covers the system calls that can block at once: both logs, the
 	// state directory, /proc, and a few that a throttled CPU makes slow.
-	spareThreads = 16
+	spareThreads = 12
 	// A pod may have many containers that only wait, under one limit on PIDs.
 	// With the runtime's own threads, this makes eight.
 	spareThreadsForSleep = 5
