@@ -71,8 +71,8 @@ func (s *services) postNamedEvent(e effect.PostNamedEvent) {
 	}
 }
 
-func (s *services) findEvent(e effect.FindEvent) {
-	var found event.EventFound
+func (s *services) checkEventName(e effect.CheckEventName) {
+	var found event.NameChecked
 	found.Err = s.request(func(ctx context.Context, client *kube.Client) (err error) {
 		found.Exists, err = client.HasEvent(ctx, e.Name)
 		return err

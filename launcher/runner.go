@@ -238,8 +238,8 @@ func (r *runner) do(e effect.Effect) {
 		go r.postEvent(e)
 	case effect.PostNamedEvent:
 		go r.postNamedEvent(e)
-	case effect.FindEvent:
-		go r.findEvent(e)
+	case effect.CheckEventName:
+		go r.checkEventName(e)
 
 	case effect.CancelWork:
 		r.cancelWork()

@@ -18,6 +18,7 @@ import (
 // handlers returns their addresses. They are written in assembly.
 func handlers() (report, filter uintptr)
 
+//nolint:unused // the handlers read them
 var (
 	// reportFD is the pipe to which the first handler writes.
 	reportFD uintptr
@@ -61,7 +62,7 @@ func receive(signals []syscall.Signal, handle func(syscall.Signal, sender)) {
 	if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC|unix.O_NONBLOCK); err != nil {
 		panic(err) // a process that has just started has descriptors left
 	}
-	reportFD = uintptr(pipe[1]) //nolint:gosec // a descriptor is not negative
+	reportFD = uintptr(pipe[1])
 
 	var goAction sigaction
 	changeAction(unix.SIGURG, nil, &goAction) // the runtime always handles this one
@@ -84,7 +85,7 @@ func receive(signals []syscall.Signal, handle func(syscall.Signal, sender)) {
 	}
 
 	go func() {
-		reports := os.NewFile(uintptr(pipe[0]), "signals") //nolint:gosec // as above
+		reports := os.NewFile(uintptr(pipe[0]), "signals")
 		var info signalInfo
 		for binary.Read(reports, binary.NativeEndian, &info) == nil {
 			handle(syscall.Signal(info.Signal), info.sender())
@@ -119,10 +120,10 @@ func forkAndRaise(sig syscall.Signal, action *sigaction) int {
 	if pid == 0 {
 		changeAction(sig, action, nil)
 		self, _, _ := syscall.RawSyscall(syscall.SYS_GETPID, 0, 0, 0)
-		_, _, errno = syscall.RawSyscall(syscall.SYS_KILL, self, uintptr(sig), 0) //nolint:gosec // a signal is positive
+		_, _, errno = syscall.RawSyscall(syscall.SYS_KILL, self, uintptr(sig), 0)
 		_, _, _ = syscall.RawSyscall(syscall.SYS_EXIT_GROUP, uintptr(errno), 0, 0)
 	}
-	return int(pid) //nolint:gosec // a PID is small
+	return int(pid)
 }
 
 // changeAction is rt_sigaction(2). That fails only for a signal or an address that is not valid.

@@ -42,7 +42,8 @@ func withOwnPath(env config.Env) config.Env {
 func execute(args, environ []string) int {
 	path, err := proc.LookPath(args[0])
 	if err == nil {
-		if err = syscall.Exec(path, args, environ); errors.Is(err, syscall.ENOEXEC) {
+		err = syscall.Exec(path, args, environ)
+		if errors.Is(err, syscall.ENOEXEC) {
 			err = syscall.Exec("/bin/sh", append([]string{"sh", path}, args[1:]...), environ)
 		}
 	}

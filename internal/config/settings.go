@@ -63,12 +63,13 @@ type Settings struct {
 	KindClusters Globs               `env:"KIND_CLUSTERS"`
 	NestCgroups  Switch              `env:"NEST_CGROUPS" envDefault:"false"`
 
-	SelfDelete        setting.SelfDelete `env:"SELF_DELETE" envDefault:"auto"`
-	DeleteDelay       Limit              `env:"DELETE_DELAY" envDefault:"15s"`
-	HoldOnFailure     Limit              `env:"HOLD_ON_FAILURE" envDefault:"0"`
-	ServiceAccountDir string             `env:"SERVICE_ACCOUNT_DIR" envDefault:"/var/run/secrets/kubernetes.io/serviceaccount"`
-	TerminationLog    string             `env:"TERMINATION_LOG" envDefault:"/dev/termination-log"`
-	StateDir          string             `env:"STATE_DIR"`
+	SelfDelete    setting.SelfDelete `env:"SELF_DELETE" envDefault:"auto"`
+	DeleteDelay   Limit              `env:"DELETE_DELAY" envDefault:"15s"`
+	HoldOnFailure Limit              `env:"HOLD_ON_FAILURE" envDefault:"0"`
+
+	ServiceAccountDir string `env:"SERVICE_ACCOUNT_DIR" envDefault:"/var/run/secrets/kubernetes.io/serviceaccount"`
+	TerminationLog    string `env:"TERMINATION_LOG" envDefault:"/dev/termination-log"`
+	StateDir          string `env:"STATE_DIR"`
 
 	LogFormat LogFormat `env:"LOG_FORMAT" envDefault:"text"`
 	LogLevel  LogLevel  `env:"LOG_LEVEL" envDefault:"info"`
@@ -136,7 +137,8 @@ func parse(given map[string]string) (Settings, map[string]error) {
 
 // reconcileBackoff lets a default follow the one backoff value that was given.
 func (s *Settings) reconcileBackoff() []cause.Problem {
-	initial, limit := s.given[prefix+"BACKOFF_INITIAL"], s.given[prefix+"BACKOFF_MAX"]
+	initial := s.given[prefix+"BACKOFF_INITIAL"]
+	limit := s.given[prefix+"BACKOFF_MAX"]
 	switch {
 	case s.BackoffInitial <= s.BackoffMax:
 	case initial == "":
@@ -197,8 +199,10 @@ func Dirs(value string) []string {
 
 func list(value, separators string) []string {
 	var items []string
-	for item := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == '\n' || strings.ContainsRune(separators, r) }) {
-		if item = text.Value(item); item != "" {
+	isSeparator := func(r rune) bool { return r == '\n' || strings.ContainsRune(separators, r) }
+	for item := range strings.FieldsFuncSeq(value, isSeparator) {
+		item = text.Value(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

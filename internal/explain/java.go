@@ -18,7 +18,8 @@ import (
 
 // localFault is for the faults that have nothing to do with the network.
 func localFault(agent *spec.Agent, f agentlog.Fault) cause.Cause {
-	words, java := text.Excerpt(f.Quote), agent.Java
+	words := text.Excerpt(f.Quote)
+	java := agent.Java
 	switch f.Kind {
 	case agentlog.SecretUnreadable:
 		return because(cause.InvalidConfig, "Java cannot read the secret from the launcher: "+words,

@@ -54,9 +54,11 @@ func resolve(ctx context.Context, t explain.Target) (hop, Check) {
 	began := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	host, port := t.Host, t.Port
+	host := t.Host
+	port := t.Port
 	if !t.Proxy.Direct() {
-		host, port = t.Proxy.Host, t.Proxy.Port
+		host = t.Proxy.Host
+		port = t.Proxy.Port
 	}
 	if port == "" {
 		noPort := explain.Unreachable(t, "the proxy has no port, and Java assumes none", "")
@@ -148,7 +150,8 @@ func (p prober) unreachable(ctx context.Context, t explain.Target, err error) ca
 	if refused, ok := errors.AsType[refusal](err); ok {
 		return explain.ProxyRefused(t, refused.code, refused.status)
 	}
-	trouble, ignored := broken(ctx, err), ""
+	trouble := broken(ctx, err)
+	ignored := ""
 	if trouble == "" {
 		trouble = text.Excerpt(err.Error())
 	}

@@ -46,7 +46,8 @@ type response struct {
 
 // get follows redirects as Java does: never between http and https.
 func (p prober) get(ctx context.Context, r request) (response, error) {
-	page, answer := spec.URL{URL: r.target.URL}.Page(r.page), response{Answer: explain.Answer{Page: r.page}}
+	page := spec.URL{URL: r.target.URL}.Page(r.page)
+	answer := response{Answer: explain.Answer{Page: r.page}}
 	for redirects := 0; ; redirects++ {
 		if err := p.exchange(ctx, r, page, &answer); err != nil {
 			return answer, err

@@ -54,7 +54,8 @@ func checkJar(java spec.Java) Check {
 
 func checkWorkDir(agent *spec.Agent) Check {
 	const name = "work directory"
-	began, dir := time.Now(), agent.WorkDir
+	began := time.Now()
+	dir := agent.WorkDir
 	if dir.Value == "" {
 		const why = "none is set, so the agent keeps its cache in the home directory"
 		return Check{Name: name, Outcome: Skipped, Detail: why}
@@ -74,14 +75,16 @@ func checkWorkDir(agent *spec.Agent) Check {
 // unusable says why the agent could neither use nor create a directory.
 func unusable(dir string, mustExist bool) (trouble, hint string) {
 	const mount = "mount a writable volume such as an emptyDir there"
-	path, need := dir, uint32(unix.R_OK|unix.W_OK|unix.X_OK)
+	path := dir
+	need := uint32(unix.R_OK | unix.W_OK | unix.X_OK)
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) && mustExist {
 		return path + " is missing, and -failIfWorkDirIsMissing is set", mount
 	}
 	closedParent := errors.Is(err, fs.ErrPermission)
 	for err != nil && path != filepath.Dir(path) {
-		path, need = filepath.Dir(path), unix.W_OK|unix.X_OK
+		path = filepath.Dir(path)
+		need = unix.W_OK | unix.X_OK
 		info, err = os.Stat(path)
 	}
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"io"
 	"maps"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -153,11 +154,14 @@ func (p *pod) connected() *rig.Process {
 	return log
 }
 
+// kubectlNoise is a line that kubectl 1.30 logs now and then, when a command answers quickly.
+var kubectlNoise = regexp.MustCompile(`(?m)^E\d+ .* Unknown stream id \d, discarding message\n`)
+
 func (p *pod) exec(container, script string) string {
 	p.Helper()
 	out, err := kubectl("", "exec", p.name, "-c", container, "--", "sh", "-ec", script)
 	check(p, err)
-	return out
+	return kubectlNoise.ReplaceAllString(out, "")
 }
 
 func (p *pod) force() {

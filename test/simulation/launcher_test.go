@@ -189,8 +189,8 @@ func (l *launcher) do(e effect.Effect) {
 		if !l.requestError().Failed() {
 			l.events[e.Name] = true
 		}
-	case effect.FindEvent:
-		l.sendAfter(l.latency, event.EventFound{Exists: l.events[e.Name], Err: l.requestError()})
+	case effect.CheckEventName:
+		l.sendAfter(l.latency, event.NameChecked{Exists: l.events[e.Name], Err: l.requestError()})
 	case effect.PostEvent:
 		l.sendAfter(l.latency, event.Posted{ID: e.ID, Err: l.requestError()})
 	case effect.DeletePod:

@@ -59,7 +59,8 @@ func (l lane) run(ctx context.Context, serve func()) bool {
 // Limit bounds the memory and the time that next may use. Large pods never hold up the usual ones.
 // Any other request gets an HTTP error, so the API server admits its pod as it is, and counts that in its metrics.
 func Limit(next http.Handler, log *slog.Logger) http.Handler {
-	usual, large := newLane(Workers, MaxWaiting), newLane(1, 0)
+	usual := newLane(Workers, MaxWaiting)
+	large := newLane(1, 0)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), workTimeout)
 		defer cancel()

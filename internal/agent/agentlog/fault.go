@@ -202,7 +202,8 @@ func (f *Fault) set(kind FaultKind, line, rest, quote string) {
 		if err != nil {
 			return
 		}
-		f.Code, f.JNLPFile = code, strings.Contains(line, "-agent.jnlp")
+		f.Code = code
+		f.JNLPFile = strings.Contains(line, "-agent.jnlp")
 	case ProxyRefused:
 		f.Code, _ = strconv.Atoi(cmp.Or(wordAfter(rest, "HTTP/1.1 "), wordAfter(rest, "HTTP/1.0 ")))
 	case TooOld:
@@ -214,7 +215,8 @@ func (f *Fault) set(kind FaultKind, line, rest, quote string) {
 		f.NeededJava = javaRelease(wordAfter(line, "(class file version "))
 		f.OwnJava = javaRelease(wordAfter(line, "versions up to "))
 	}
-	f.Kind, f.Quote = kind, quote
+	f.Kind = kind
+	f.Quote = quote
 }
 
 // javaRelease turns a class file version such as "65.0)," into 21.

@@ -178,7 +178,8 @@ func (p *Parser) setUp(s *Stream, previous, line string) bool {
 	// A format with no line ends runs its records together.
 	runTogether := strings.Contains(after, "Using Remoting version") || strings.Contains(after, locating)
 	if !runTogether && len(line) < LineLimit {
-		p.log, p.format = s, learnFormat(previous, before, after, p.name)
+		p.log = s
+		p.format = learnFormat(previous, before, after, p.name)
 		p.emit(Event{Kind: Readable})
 	}
 	return true
@@ -217,7 +218,10 @@ func (p *Parser) stateMessage(previous, line string) bool {
 
 // progress forgets the errors that the agent has outlived.
 func (p *Parser) progress(kept Fault) {
-	p.fault, p.failing, p.retrying, p.start.fatal = kept, false, false, Fault{}
+	p.fault = kept
+	p.failing = false
+	p.retrying = false
+	p.start.fatal = Fault{}
 }
 
 func (p *Parser) endRecord() {

@@ -79,7 +79,8 @@ func (m maker) dump(jar string) (string, error) {
 	}
 	more, _ := m.train(trainer, "true") // an old agent has no WebSocket mode
 
-	list, archive := filepath.Join(m.dir, "classes"), filepath.Join(m.dir, "archive")
+	list := filepath.Join(m.dir, "classes")
+	archive := filepath.Join(m.dir, "archive")
 	if err := os.WriteFile(list, []byte(mergeLists(classes+more)), 0o600); err != nil {
 		return "", err
 	}
@@ -123,7 +124,8 @@ func (m maker) run(what string, decisive func(agentlog.EventKind) bool, args ...
 	}
 	ctx, cancel := context.WithTimeout(m.init.Context(), runLimit)
 	defer cancel()
-	out, connected := &output{}, false
+	out := &output{}
+	connected := false
 	out.reader = agentlog.NewParser("training", func(event agentlog.Event) {
 		if decisive != nil && decisive(event.Kind) {
 			connected = connected || event.Kind == agentlog.Connected

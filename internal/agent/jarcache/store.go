@@ -134,7 +134,8 @@ func (s store) copyFrom(other store, jar entry, usedAt time.Time) error {
 	defer s.remove(tempName)
 	sum := sha256.New()
 	_, err = io.Copy(io.MultiWriter(temp, sum), io.LimitReader(source, jar.size))
-	if err = errors.Join(err, temp.Close()); err != nil {
+	err = errors.Join(err, temp.Close())
+	if err != nil {
 		return err
 	}
 	if jarName(sum.Sum(nil)) != jar.name {

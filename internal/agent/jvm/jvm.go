@@ -160,7 +160,8 @@ func (p *Process) hideOptions() ([]string, error) {
 
 // follow relays the JVM's two outputs, and reads them.
 func (p *Process) follow() {
-	log, agent := p.config.Log, p.config.Agent
+	log := p.config.Log
+	agent := p.config.Agent
 	p.parser = agentlog.NewParser(agent.Name.Value, p.emit)
 	for i, sink := range []*logging.Sink{log.Stdout, log.Stderr} {
 		relay := func(data []byte) { log.Relay(sink, data) }

@@ -81,15 +81,18 @@ func (t Table) Port(host string) Proxy {
 // Upgrade is the route of the WebSocket itself, by CONNECT.
 func (t Table) Upgrade(u *url.URL) Proxy {
 	host := u.Hostname()
-	name, source := t.properties["http.proxyHost"], "-Dhttp.proxyHost"
+	name := t.properties["http.proxyHost"]
+	source := "-Dhttp.proxyHost"
 	if name == "" {
-		name, source = t.env["proxy_host"], "proxy_host"
+		name = t.env["proxy_host"]
+		source = "proxy_host"
 	}
 	if name != "" && u.Scheme == "http" && !t.noProxy(host) {
 		port := cmp.Or(t.properties["http.proxyPort"], "80")
 		proxy := Proxy{Host: name, Port: port, Source: source, Exemption: "no_proxy"}
 		if host, port, err := net.SplitHostPort(name); err == nil {
-			proxy.Host, proxy.Port = host, port
+			proxy.Host = host
+			proxy.Port = port
 		}
 		return proxy
 	}

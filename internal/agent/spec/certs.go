@@ -93,7 +93,8 @@ func readCertificates(value string, refuseKey bool) ([][]byte, error) {
 	data := []byte(value)
 	if path, ok := strings.CutPrefix(value, "@"); ok {
 		var err error
-		if data, err = files.Read(path, bundleLimit); err != nil {
+		data, err = files.Read(path, bundleLimit)
+		if err != nil {
 			return nil, err
 		}
 		if _, err := x509.ParseCertificate(data); err == nil {

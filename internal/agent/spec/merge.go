@@ -10,12 +10,15 @@ import (
 // backwards, since a later one replaces an earlier one.
 func (p *parser) merge() {
 	var merged options
-	seen, strongest := map[[2]string]bool{}, map[string]rank{}
+	seen := map[[2]string]bool{}
+	strongest := map[string]rank{}
 	for _, o := range slices.Backward(p.options) {
-		key, unique := [2]string{o.name}, false
+		key := [2]string{o.name}
+		unique := false
 		switch form := formOf(o.name); {
 		case form == list:
-			key[1], strongest[o.name] = o.value, max(strongest[o.name], o.rank)
+			key[1] = o.value
+			strongest[o.name] = max(strongest[o.name], o.rank)
 		case o.name == optHeader:
 			key[1] = headerName(o.value)
 		case form == set || form == unknown:

@@ -206,14 +206,19 @@ func (p *parser) words(words []string, from rank, where string) {
 			}
 			continue
 		}
-		name, value, joined := word, "", false
+		name := word
+		value := ""
+		joined := false
 		if at := strings.IndexAny(word, "= "); at > 0 {
-			name, value, joined = word[:at], text.Value(word[at+1:]), true
+			name = word[:at]
+			value = text.Value(word[at+1:])
+			joined = true
 		}
 		o := option{name: canonical(name), value: value, rank: from, source: name + " in " + where}
 		switch form := formOf(o.name); {
 		case form == unknown:
-			o.value, o.verbatim = "", []string{word}
+			o.value = ""
+			o.verbatim = []string{word}
 			// Bare words come in a pair, so an odd one belongs to the option.
 			if !joined && bareWords(words[i+1:])%2 == 1 {
 				i++

@@ -80,7 +80,8 @@ func SecretsIn(words []string) (secrets []string) {
 		// An option may have lost its dash, or have a word processor's.
 		isOption := strings.HasPrefix(word, "-") || joined && suggestsCredential(name)
 		if !isOption {
-			name, value = "", word
+			name = ""
+			value = word
 		} else if !joined && i+1 < len(words) && !strings.HasPrefix(words[i+1], "-") {
 			value = words[i+1]
 		}

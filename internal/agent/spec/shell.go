@@ -33,11 +33,15 @@ const (
 // stock script does. It gives up on a signal.
 func Shell(in *signals.Init, env config.Env) Evaluator {
 	return func(value string) ([]string, error) {
-		name, script := "bash", bashScript
+		name := "bash"
+		script := bashScript
 		path, err := proc.LookPath(name)
 		if err != nil {
-			name, script, value = "sh", shScript, joinLines(value)
-			if path, err = proc.LookPath(name); err != nil {
+			name = "sh"
+			script = shScript
+			value = joinLines(value)
+			path, err = proc.LookPath(name)
+			if err != nil {
 				return nil, errors.New("it has a $ or a backtick, and there is neither bash nor sh")
 			}
 		}

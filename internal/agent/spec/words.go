@@ -20,24 +20,30 @@ func splitWords(s, home string) ([]string, error) {
 		case c == '\\' && i+1 < len(s) && (quote == 0 || quote == '"' && strings.IndexByte("\"\\\n", s[i+1]) >= 0):
 			i++
 			if s[i] != '\n' {
-				word, inWord = append(word, s[i]), true
+				word = append(word, s[i])
+				inWord = true
 			}
 		case quote != 0:
 			word = append(word, c)
 		case c == '"' || c == '\'':
-			quote, inWord = c, true
+			quote = c
+			inWord = true
 		case strings.IndexByte(" \t\r\n", c) >= 0:
 			if inWord {
-				words, word, inWord = append(words, string(word)), word[:0], false
+				words = append(words, string(word))
+				word = word[:0]
+				inWord = false
 			}
 		case c == '#' && !inWord:
 			for i < len(s) && s[i] != '\n' {
 				i++
 			}
 		case !inWord && home != "" && strings.HasPrefix(s[i:], "~/"):
-			word, inWord = append(word, home...), true
+			word = append(word, home...)
+			inWord = true
 		default:
-			word, inWord = append(word, c), true
+			word = append(word, c)
+			inWord = true
 		}
 	}
 	if quote != 0 {

@@ -77,7 +77,8 @@ func (w Waiter) Wait(ctx context.Context, pending func(cause.Cause)) bool {
 			for err := errNoAnswer; ; {
 				note(i, err)
 				err = w.try(ctx, d)
-				if note(i, err); err == nil || !retry.Sleep(ctx, pause) {
+				note(i, err)
+				if err == nil || !retry.Sleep(ctx, pause) {
 					return
 				}
 			}
@@ -117,7 +118,8 @@ func (w Waiter) try(ctx context.Context, d config.Dependency) (err error) {
 		return files.WithoutPath(err)
 	case config.TCP:
 		var conn net.Conn
-		if conn, err = new(net.Dialer).DialContext(ctx, "tcp", d.Target); err == nil {
+		conn, err = new(net.Dialer).DialContext(ctx, "tcp", d.Target)
+		if err == nil {
 			_ = conn.Close()
 		}
 	case config.HTTP:

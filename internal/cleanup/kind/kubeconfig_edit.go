@@ -99,7 +99,8 @@ func editDocuments(data []byte, names []string) ([]byte, error) {
 
 func removeEntries(root *yaml.Node, names []string) {
 	for i := 0; i+1 < len(root.Content); i += 2 {
-		key, value := root.Content[i].Value, root.Content[i+1]
+		key := root.Content[i].Value
+		value := root.Content[i+1]
 		switch {
 		case slices.Contains(lists, key):
 			value.Content = slices.DeleteFunc(value.Content, func(entry *yaml.Node) bool {

@@ -20,7 +20,8 @@ func Ping(ctx context.Context, env config.Env) error {
 		err = ErrNoDaemon
 	}
 	for _, at := range all {
-		if err = at.ping(ctx); err == nil {
+		err = at.ping(ctx)
+		if err == nil {
 			break
 		}
 	}

@@ -150,8 +150,8 @@ type PostNamedEvent struct {
 	Name, Reason, Message string
 }
 
-// FindEvent asks whether an Event of a name exists. Its result is event.EventFound.
-type FindEvent struct {
+// CheckEventName asks whether an Event of a name exists. Its result is event.NameChecked.
+type CheckEventName struct {
 	Name string
 }
 
@@ -224,7 +224,7 @@ func (ReadPod) isEffect()                 {}
 func (DeletePod) isEffect()               {}
 func (PostEvent) isEffect()               {}
 func (PostNamedEvent) isEffect()          {}
-func (FindEvent) isEffect()               {}
+func (CheckEventName) isEffect()          {}
 func (ReadCPUWait) isEffect()             {}
 func (CancelWork) isEffect()              {}
 func (WriteTerminationMessage) isEffect() {}

@@ -195,8 +195,8 @@ type Posted struct {
 	Err RequestError
 }
 
-// EventFound says whether a Kubernetes Event exists.
-type EventFound struct {
+// NameChecked says whether a Kubernetes Event of a name exists.
+type NameChecked struct {
 	Exists bool
 	Err    RequestError
 }
@@ -241,7 +241,7 @@ func (AgentUnlocked) isEvent()             {}
 func (DeletionStatusRead) isEvent()        {}
 func (PodRead) isEvent()                   {}
 func (PodDeleted) isEvent()                {}
-func (EventFound) isEvent()                {}
+func (NameChecked) isEvent()               {}
 func (CPUWaitRead) isEvent()               {}
 func (Posted) isEvent()                    {}
 func (TerminationMessageWritten) isEvent() {}

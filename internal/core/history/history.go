@@ -160,11 +160,11 @@ func (m *Machine) post(now time.Time) {
 
 func (m *Machine) ask(next mark) {
 	m.asked = next
-	m.out.Add(effect.FindEvent{Name: m.name(next)})
+	m.out.Add(effect.CheckEventName{Name: m.name(next)})
 }
 
 // OnFound takes an answer, and walks on back in time until the failure's start.
-func (m *Machine) OnFound(e event.EventFound) {
+func (m *Machine) OnFound(e event.NameChecked) {
 	if m.state != Reading {
 		return
 	}

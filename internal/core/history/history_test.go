@@ -27,8 +27,8 @@ func (c cluster) pod(now time.Time, agent, build string, minute rune) history.Ea
 			if post, ok := e.(effect.PostNamedEvent); ok {
 				c[post.Name] = true
 			}
-			if find, ok := e.(effect.FindEvent); ok {
-				m.OnFound(event.EventFound{Exists: c[find.Name]})
+			if find, ok := e.(effect.CheckEventName); ok {
+				m.OnFound(event.NameChecked{Exists: c[find.Name]})
 			}
 		}
 	}

@@ -59,7 +59,7 @@ func (a *agentRole) newWaitingBuild(now time.Time) *waitingBuild {
 func (a *agentRole) handleForBuild(now time.Time, e event.Event) {
 	b := a.build
 	switch e := e.(type) {
-	case event.EventFound:
+	case event.NameChecked:
 		b.history.OnFound(e)
 	case event.PodRead:
 		b.kind = a.podKind(e)

@@ -184,7 +184,7 @@ func (l *Loop) handleShared(now time.Time, e event.Event) {
 	case event.Waiting, event.StepDone, event.Configured: // the agent's start
 	case event.Checked, event.Repaired, event.JVMStartFailed, event.Logged: // its supervisor
 	case event.SocketsRead, event.CPUWaitRead: // its supervisor
-	case event.LogFlushed, event.EventFound, event.JarsLoaded, event.JarsSaved: // the agent's role
+	case event.LogFlushed, event.NameChecked, event.JarsLoaded, event.JarsSaved: // the agent's role
 	case event.CommandStartFailed, event.CommandStarted, event.CommandExited: // a sidecar's role
 	case event.AgentWatched, event.AgentUnlocked: // its watcher
 	case event.DaemonPinged, event.DaemonInspected, event.CgroupsListed, event.CgroupsRemoved: // its daemon

@@ -1,6 +1,7 @@
 package sidecar_test
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -75,7 +76,7 @@ func (w *watch) end(verdict cause.Reason) {
 func (w *watch) happen(word string) {
 	switch word {
 	case "starts":
-		id := strings.Repeat(string(rune('a'+len(w.agents))), 2)
+		id := strings.Repeat(strconv.Itoa(len(w.agents)), 2)
 		w.agents = append(w.agents, record.Peer{Role: record.Agent, ID: id, Alive: true, Readable: true})
 	case "keeps-pods":
 		w.agents[len(w.agents)-1].SelfDelete = setting.DeleteNever

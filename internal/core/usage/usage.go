@@ -153,7 +153,8 @@ func DescribeFull(volume event.Volume) string {
 	if volume.NoInodes {
 		return fmt.Sprintf("the volume of %s has no inodes left, so no file can be made there", volume.Dir)
 	}
-	free, size := report.Size(volume.Free), report.Size(volume.Size)
+	free := report.Size(volume.Free)
+	size := report.Size(volume.Size)
 	return fmt.Sprintf("the volume of %s is full: %s of its %s is left", volume.Dir, free, size)
 }
 

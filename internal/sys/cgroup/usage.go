@@ -65,9 +65,13 @@ func (f *file) number(key string) *int64 {
 }
 
 func (f *files) memoryInUse() *event.Memory {
-	anonKey, sharedKey, inactiveKey := "total_rss ", "total_shmem ", "total_inactive_file "
+	anonKey := "total_rss "
+	sharedKey := "total_shmem "
+	inactiveKey := "total_inactive_file "
 	if f.memoryIsV2 {
-		anonKey, sharedKey, inactiveKey = "anon ", "shmem ", "inactive_file "
+		anonKey = "anon "
+		sharedKey = "shmem "
+		inactiveKey = "inactive_file "
 	}
 	var all, anon, shared, inactive int64
 	var hasAll, hasStat bool

@@ -47,7 +47,8 @@ func Replace(path string, content io.Reader, mode fs.FileMode) error {
 	}
 	defer os.Remove(temp.Name())
 	_, err = io.Copy(temp, content)
-	if err = cmp.Or(err, temp.Chmod(mode), temp.Close()); err != nil {
+	err = cmp.Or(err, temp.Chmod(mode), temp.Close())
+	if err != nil {
 		return err
 	}
 	return os.Rename(temp.Name(), path)
