@@ -108,7 +108,7 @@ func (c *controller) start() error {
 	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8", "JENKINS_HOME=" + c.home,
 		"KUBECONFIG=" + installation + "/kubeconfig",
-		"ADMIN_TOKEN=" + c.token, "AGENT_PORT=" + c.agentPort, "ROOT_URL=" + c.url(),
+		"ADMIN_TOKEN=" + c.token, "AGENT_PORT=" + c.agentPort, "ROOT_URL=" + c.url(), "DNS_ADDRESS=" + address,
 	}
 	c.earlierLogs = c.log()
 	process, err := rig.Start(cmd)

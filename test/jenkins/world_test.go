@@ -102,8 +102,7 @@ func setUp(env *testscript.Env, way way, excerpts []excerpt) (err error) {
 		agent = companyImage
 	}
 	env.Vars = append(env.Vars,
-		"NAMESPACE="+w.name, "HOST="+w.host("jenkins"), "ADDRESS="+address,
-		"URL_PORT="+w.url.port, "TUNNEL_PORT="+w.tunnel.port, "TLS_PORT="+shared.httpsPort, "CLOSED_PORT="+freePort(),
+		"NAMESPACE="+w.name, "HOST="+w.host("jenkins"), "TLS_PORT="+shared.httpsPort, "CLOSED_PORT="+freePort(),
 		"AGENT_IMAGE="+agent, "TOOLS_IMAGE="+toolsImage,
 		"DIND_IMAGE="+cluster.StockDind, "POSTGRES_IMAGE="+postgresImage,
 		"REPO="+rig.Root(""))
@@ -149,7 +148,7 @@ func (w *world) addCloud() error {
 		return nil
 	}
 	w.hasCloud = true
-	_, err := w.controller.groovyFile("cloud.groovy", "name="+w.name, "address="+address,
+	_, err := w.controller.groovyFile("cloud.groovy", "name="+w.name,
 		"url=http://"+w.host("jenkins")+":"+w.url.port, "tunnel="+w.host("jenkins-agent")+":"+w.tunnel.port)
 	return err
 }

@@ -1,8 +1,18 @@
 // Runs at each start of a controller. As in the official chart, only a user who has logged in may do anything.
+import hudson.ExtensionList
 import hudson.model.*
 import hudson.security.*
+import io.fabric8.kubernetes.api.model.PodDNSConfig
 import jenkins.model.*
 import jenkins.security.ApiTokenProperty
+import org.csanchez.jenkins.plugins.kubernetes.pod.decorator.PodDecorator
+
+// Pods ask the suite's DNS server. An inherited template cannot do this: a merge drops fields of a case's own YAML.
+ExtensionList.lookup(PodDecorator).add(0, { cloud, pod ->
+    pod.spec.dnsPolicy = 'None'
+    pod.spec.dnsConfig = new PodDNSConfig(nameservers: [System.getenv('DNS_ADDRESS')])
+    pod
+} as PodDecorator)
 
 def jenkins = Jenkins.get()
 if (!(jenkins.securityRealm instanceof HudsonPrivateSecurityRealm)) {
