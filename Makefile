@@ -83,7 +83,7 @@ else
 	$(TEST) -p 1 -parallel 4 -tags conformance ./test/conformance ./test/proxies
 endif
 
-compat: ## the earlier releases, built from git history, next to this build
+compat: ## the last release, built from git history, next to this build
 	$(TEST) -parallel 4 -tags compat ./test/compat
 
 e2e: ## a real kubelet and dockerd (as root), or the cluster in E2E_KUBECONFIG

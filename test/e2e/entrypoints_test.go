@@ -111,7 +111,13 @@ func TestAnImageKeepsItsEntrypoint(t *testing.T) {
 		if strings.Count(log, "jnlp-launcher WARN") != 1 || !strings.Contains(log, "PID 1") {
 			t.Errorf("not one warning about the shell:\n%s", log)
 		}
-		start(t, "shell-stays-failing", template, badTunnel()...).leftItsCause("HostNotFound")
+		// The shell might start another agent, so the launcher leaves the pod to Jenkins.
+		failing := start(t, "shell-stays-failing", template, badTunnel()...)
+		failing.exited("jnlp", 69)
+		contains(t, failing.events(), "jnlp-launcher HostNotFound: ")
+		if deleted := mustRun(t, "get", "pod", failing.name, "-o", "jsonpath={.metadata.deletionTimestamp}"); deleted != "" {
+			t.Errorf("the pod was deleted at %s", deleted)
+		}
 	})
 
 	t.Run("the variable is ignored", func(t *testing.T) {

@@ -37,7 +37,7 @@ func TestInjectedPodsStartAndStop(t *testing.T) {
 		// before and after are kubectl's arguments.
 		before, after string
 	}{
-		{name: "chart-default", fields: `containers: [{name: jnlp, image: STOCK_AGENT, args: ["` + standin.Secret + `", chart-default], workingDir: /home/jenkins/agent, ` + limits + `}]`},
+		{name: "chart-default", fields: `containers: [{name: jnlp, image: STOCK_AGENT, args: ["` + standin.Secret + `", injected-chart-default], workingDir: /home/jenkins/agent, ` + limits + `}]`},
 		{name: "tools", sidecars: []string{"a", "b", "c", "d", "e", "f"}, fields: `containers: [
 			{name: a, image: BUSYBOX, command: [cat], tty: true}, {name: b, image: BUSYBOX, command: [/bin/cat], tty: true, stdin: true},
 			{name: c, image: BUSYBOX, command: [sleep], args: [99d]}, {name: d, image: BUSYBOX, command: [sleep, infinity], securityContext: {runAsUser: 1000}},
