@@ -37,6 +37,7 @@ func (s *services) publish(own record.Record, agent *spec.Agent) error {
 }
 
 func (s *services) redactRecord(own record.Record) record.Record {
+	own.AgentName = s.log.Clean(own.AgentName)
 	own.Verdict = s.log.Redact(own.Verdict)
 	own.LastFailure = s.log.Redact(own.LastFailure)
 	return own

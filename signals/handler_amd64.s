@@ -10,10 +10,12 @@ TEXT report<>(SB), NOSPLIT|NOFRAME, $0
 	SYSCALL
 	RET
 
-// filter passes a true fault on to Go's handler, and drops a signal that a process has sent.
+// filter drops a signal that a process of this PID namespace has sent, and passes any other on to Go's handler.
 TEXT filter<>(SB), NOSPLIT|NOFRAME, $0
 	CMPL	8(SI), $0	// si_code is positive if the kernel has raised the signal
 	JGT	pass
+	CMPL	16(SI), $0	// si_pid is 0 for a sender outside this namespace
+	JEQ	pass
 	RET
 pass:
 	MOVQ	·goHandler(SB), AX

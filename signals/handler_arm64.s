@@ -10,11 +10,13 @@ TEXT report<>(SB), NOSPLIT|NOFRAME, $0
 	SVC
 	RET
 
-// filter passes a true fault on to Go's handler, and drops a signal that a process has sent.
+// filter drops a signal that a process of this PID namespace has sent, and passes any other on to Go's handler.
 TEXT filter<>(SB), NOSPLIT|NOFRAME, $0
 	MOVW	8(R1), R9	// si_code is positive if the kernel has raised the signal
 	CMPW	$0, R9
 	BGT	pass
+	MOVW	16(R1), R9	// si_pid is 0 for a sender outside this namespace
+	CBZW	R9, pass
 	RET
 pass:
 	MOVD	·goHandler(SB), R9

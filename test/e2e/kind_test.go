@@ -123,6 +123,9 @@ func (p *pod) forceAndCount(ids []string) int {
 
 func TestBareDockerdLeaks(t *testing.T) {
 	needNode(t)
+	if minorVersion(t, "kubelet") == 30 {
+		t.Skip("the kubelet of 1.30 gives a forced deletion the whole grace period, in which dockerd cleans up")
+	}
 	p := start(t, "bare", spec(fmt.Sprintf(dindPod, "", "command: [dockerd-entrypoint.sh],")))
 	if p.forceAndCount(p.nodes(3)) == 0 {
 		t.Error("nothing leaks without the launcher, so the other tests prove nothing")

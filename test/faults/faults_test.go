@@ -117,7 +117,7 @@ func TestSIGTERMAtAnyMoment(t *testing.T) {
 		{},
 		{env: []string{"JENKINS_URL=http://jenkins:1/"}},
 		{env: []string{"JENKINS_AGENT_NAME=gone", "LAUNCHER_CONNECT_TIMEOUT=1ms"}, failed: 77},
-		{env: []string{"JENKINS_TUNNEL=nowhere:1", "LAUNCHER_CONNECT_TIMEOUT=5ms"}, failed: 69},
+		{env: []string{"JENKINS_AGENT_NAME=static", "JENKINS_TUNNEL=nowhere:1", "LAUNCHER_CONNECT_TIMEOUT=5ms"}, failed: 69},
 	}
 	for i := range size(60, 1000) {
 		run, asked := runs[i%len(runs)], p.api.Requests()
