@@ -85,7 +85,7 @@ func TestTheRollOutGuide(t *testing.T) {
 		var pods strings.Builder
 		pod := company("NAME")
 		for i := range 200 {
-			pods.WriteString(strings.ReplaceAll(pod, `"NAME"`, fmt.Sprintf(`"build-%d-x7k2p"`, i)))
+			pods.WriteString("---\n" + strings.ReplaceAll(pod, `"NAME"`, fmt.Sprintf(`"build-%d-x7k2p"`, i)))
 		}
 		out := g.kubectl(pods.String(), "create", "--dry-run=server", "-f", "-", "-o", `jsonpath={.metadata.labels.jnlp-launcher/status} `)
 		return strings.Count(out, "injected"), strings.Count(out, "audit")
