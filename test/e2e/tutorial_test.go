@@ -14,12 +14,17 @@ import (
 )
 
 // inPlaceOfKind lets the tutorial's commands run on the test cluster, which exists already and can pull no image.
+// Nor has it a DNS that could say that a name does not exist, so its pods would be replaced.
 const inPlaceOfKind = `
 	kind() {
 		[ "$1" != load ] || command "$DOCKER" save "${@:3}" | ctr images import - >/dev/null
 	}
 	docker() {
 		command "$DOCKER" "$@" --quiet --network=host --build-arg=GO_IMAGE=localhost/go-base:test --build-arg=BUSYBOX=` + stockDind + `
+	}
+	helm() {
+		[ "$1" != install ] || set -- "$@" --set settings.LAUNCHER_REPLACE_TIMEOUT=0
+		command helm "$@"
 	}
 	trap 'helm uninstall jnlp-launcher -n tutorial; kubectl delete namespace tutorial --wait=false' EXIT
 `
