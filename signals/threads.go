@@ -10,8 +10,8 @@ const (
 	// state directory, /proc, and a few that a throttled CPU makes slow.
 	spareThreads = 12
 	// A pod may have many containers that only wait, under one limit on PIDs.
-	// With the runtime's own threads, this makes eight.
-	spareThreadsForSleep = 5
+	// With the runtime's own threads, this makes seven, or eight on a busy node.
+	spareThreadsForSleep = 4
 )
 
 // reserveThreads makes the threads that this process may need later. Go dies if
