@@ -55,9 +55,9 @@ func (s *services) exit(e effect.Exit) {
 	s.log.Pin(cause.Cause{})
 	s.log.Stdout.Flush(logging.FlushLimit)
 	if e.Summary != nil {
-		s.logSummary(e.Cause, e.Summary)
+		s.logSummary(e.Record.Verdict, e.Summary)
 	}
-	s.log.Last(e.Cause)
+	s.log.Last(e.Record.Verdict)
 
 	left := make(chan struct{})
 	go func() {

@@ -276,8 +276,8 @@ func (l *launcher) lastCertainTime() time.Duration {
 
 func (l *launcher) exit(e effect.Exit) {
 	l.violate(l.entrypoint && l.hooksRuns != 1, "the hooks have not run")
-	l.violate(e.Code == 0 && e.Cause.Reason != cause.Finished, "exit code 0 without a good end")
-	l.end = e.Cause
+	l.violate(e.Code == 0 && e.Record.Verdict.Reason != cause.Finished, "exit code 0 without a good end")
+	l.end = e.Record.Verdict
 	if l.file != nil && l.stalledUntil <= l.now {
 		l.file.record = e.Record
 	}

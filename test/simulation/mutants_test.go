@@ -42,7 +42,7 @@ func TestTheSimulationFindsFaults(t *testing.T) {
 		},
 		{
 			"the budget ignores the pod's deadline", "shutdown/cleanup.go",
-			"m.PodDeadline())", "timer.Never())",
+			"m.Situation().PodDeadline)", "timer.Never())",
 			"Drains", "after SIGKILL",
 		},
 		{

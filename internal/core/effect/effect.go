@@ -192,11 +192,11 @@ type StopProcesses struct {
 
 // Exit ends the log, releases the state file, and exits. No effect follows it.
 type Exit struct {
-	Code  int
-	Cause cause.Cause
+	Code int
 	// Summary is nil for a launcher that logs none.
 	Summary *Summary
-	Record  record.Record
+	// Record is the last one. Its Verdict ends the log.
+	Record record.Record
 }
 
 func (WaitForDependencies) isEffect()     {}

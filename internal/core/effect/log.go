@@ -44,6 +44,11 @@ func (q *Queue) Log(level Level, message string) {
 	q.Add(Log{Level: level, Message: message})
 }
 
+// LogCause asks for a record that tells of a cause.
+func (q *Queue) LogCause(level Level, c cause.Cause) {
+	q.Add(Log{Level: level, Reason: c.Reason, Message: c.Message, Hint: c.Hint})
+}
+
 // Pin logs a cause, and keeps it within the last lines of the log. Without a cause it ends that.
 type Pin struct {
 	Cause cause.Cause

@@ -12,10 +12,8 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/failures"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/jars"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/core/peers"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/core/shutdown"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/start"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/supervise"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
@@ -24,30 +22,19 @@ import (
 // jenkinsWaits is how long a build waits for an agent that has lost its connection.
 const jenkinsWaits = 5 * time.Minute
 
-// agentState says which machine is in charge of an agent.
-type agentState string
-
-const (
-	starting    agentState = "starting"
-	supervising agentState = "supervising"
-	agentEnded  agentState = "ended"
-)
-
 // agentRole runs a Jenkins agent.
 type agentRole struct {
 	*Loop
-	agentState agentState
-	clock      runningClock
-	failures   *failures.Reporter
-	start      *start.Machine
-	jars       *jars.Machine
+	clock    runningClock
+	failures *failures.Reporter
+	start    *start.Machine
+	jars     *jars.Machine
 	// supervisor is nil until the start has succeeded.
 	supervisor *supervise.Machine
 	// build is set from then until the pod works, if Jenkins has made the pod.
 	build *waitingBuild
 
 	options event.AgentOptions
-	result  shutdown.Ending
 	uptime  uptime
 	// hasBuild is set once a build has made its workspace.
 	hasBuild bool
@@ -58,11 +45,10 @@ type agentRole struct {
 
 func newAgentRole(now time.Time, l *Loop) *agentRole {
 	a := &agentRole{
-		Loop:       l,
-		agentState: starting,
-		clock:      newRunningClock(now),
-		failures:   failures.NewReporter(l.out, l.config.Agent.EventAfter),
-		jars:       jars.New(l.out, l.config.Agent.HasJarCache),
+		Loop:     l,
+		clock:    runningClock{now: now, nextBeat: now.Add(heartbeat)},
+		failures: failures.NewReporter(l.out, l.config.Agent.EventAfter),
+		jars:     jars.New(l.out, l.config.Agent.HasJarCache),
 	}
 	if !l.notEntrypoint && l.config.HasStateDir {
 		l.peers.Publish()
@@ -86,7 +72,7 @@ func (a *agentRole) handle(now time.Time, e event.Event) {
 	case event.Sampled:
 		a.hasBuild = a.hasBuild || e.HasBuild
 	}
-	if a.agentState == agentEnded {
+	if a.ending != nil {
 		return
 	}
 	a.clock.advance(now, a.runningDeadline())
@@ -99,7 +85,7 @@ func (a *agentRole) handle(now time.Time, e event.Event) {
 		a.handleForBuild(now, e)
 	}
 	switch {
-	case a.agentState == starting:
+	case a.supervisor == nil:
 		a.start.Handle(a.clock.now, e)
 	case a.drain.State() == drain.Deciding:
 		a.handleAfterSignal(e)
@@ -121,27 +107,27 @@ func (a *agentRole) logNotShared(why string) {
 }
 
 func (a *agentRole) step(now time.Time) {
-	if a.agentState == starting {
+	if a.ending == nil && a.supervisor == nil {
 		a.stepStart(now)
 	}
-	if a.agentState == supervising && a.drain.State() != drain.Deciding {
+	if a.ending == nil && a.supervisor != nil && a.drain.State() != drain.Deciding {
 		a.supervisor.Step(a.clock.now)
 		if a.supervisor.State() == supervise.Ended {
 			a.end(a.supervisor.Verdict())
-			a.result.Replace = a.supervisor.Replaces() && a.result.Cause.Failed()
+			a.ending.Replace = a.supervisor.Replaces() && a.ending.Cause.Failed()
 		}
 	}
-	if a.agentState == supervising && a.build != nil {
+	if a.ending == nil && a.build != nil {
 		a.stepBuild(now)
 	}
-	if a.agentState != agentEnded && a.drain.Active() {
+	if a.ending == nil && a.drain.Active() {
 		a.stepDrain(now)
 	}
-	if a.agentState != agentEnded && a.failures.Step(a.clock.now) && !a.notEntrypoint {
+	if a.ending == nil && a.failures.Step(a.clock.now) && !a.notEntrypoint {
 		// The cause must outlive a pod that Jenkins deletes.
 		a.poster.Post(now, policy.OngoingFailure(a.peers.ID(), a.failures.Last()))
 	}
-	a.uptime.update(now, a.agentState != agentEnded && a.link() == record.Connected)
+	a.uptime.update(now, a.ending == nil && a.link() == record.Connected)
 }
 
 func (a *agentRole) stepStart(now time.Time) {
@@ -150,14 +136,11 @@ func (a *agentRole) stepStart(now time.Time) {
 	case start.Failed:
 		a.end(a.start.Cause())
 	case start.Ready:
-		a.agentState = supervising
 		a.options = a.start.Options()
+		a.config.Agent.Name = cmp.Or(a.options.Name, a.config.Agent.Name)
 		config := supervise.Config{Limits: a.config.Agent.Limits, Options: a.options, Backoff: a.config.Agent.Backoff}
-		a.build = a.newWaitingBuild(now)
-		if a.build != nil {
-			config.Pod = supervise.UncheckedPod
-		}
 		a.supervisor = supervise.New(a.clock.now, config, a.out, a.failures)
+		a.beginWaitingBuild(now)
 	default:
 	}
 }
@@ -165,7 +148,7 @@ func (a *agentRole) stepStart(now time.Time) {
 // onSignal first reads the rest of the JVM's log. At a build's normal end, the signal races the dismissal.
 func (a *agentRole) onSignal(signal cause.Signal) {
 	switch {
-	case a.agentState == starting:
+	case a.supervisor == nil:
 		a.endTerminated(a.start.Cause(), "")
 	case signal == cause.SIGTERM && a.drain.Active():
 	case a.supervisor.Dismissed():
@@ -195,19 +178,13 @@ func (a *agentRole) handleAfterSignal(e event.Event) {
 			return
 		}
 		a.drain.Begin(a.config.ShutdownTimeout)
-		a.drain.SetLimit(timer.At(a.drain.SignalledAt().Add(a.drainTimeout())))
+		a.drain.SetLimit(timer.At(a.drain.SignalledAt().Add(a.config.Agent.DrainTimeout)))
 	}
-}
-
-func (a *agentRole) drainTimeout() time.Duration {
-	if a.notEntrypoint {
-		return 0
-	}
-	return a.config.Agent.DrainTimeout
 }
 
 func (a *agentRole) mayDrain() bool {
-	return a.signal == cause.SIGTERM && a.drainTimeout() > 0 && a.link() == record.Connected && !a.exitedAfterSignal
+	drains := a.config.Agent.DrainTimeout > 0 && !a.notEntrypoint
+	return drains && a.signal == cause.SIGTERM && a.link() == record.Connected && !a.exitedAfterSignal
 }
 
 // stepDrain ends a drain when the build or the time is over.
@@ -236,10 +213,9 @@ func (a *agentRole) end(c cause.Cause) {
 		a.endTerminated(c, "")
 		return
 	}
-	a.agentState = agentEnded
-	a.result = shutdown.Ending{Cause: c}
+	a.ending = &policy.Ending{Cause: c}
 	// Nothing but a signal or Jenkins itself says that the build is over.
-	a.result.MayComeBack = a.signal == 0 && c != supervise.Dismissal() && a.config.Position.ParentMayGoOn()
+	a.ending.MayComeBack = a.signal == 0 && c != supervise.Dismissal() && a.config.Position.ParentMayGoOn()
 }
 
 // endTerminated names the last failure too. Jenkins may have given up first, and then shows just these lines.
@@ -252,18 +228,8 @@ func (a *agentRole) endTerminated(lastFailure cause.Cause, why string) {
 	if why != "" {
 		c.Message += "; " + why
 	}
-	a.agentState = agentEnded
-	a.result = shutdown.Ending{Cause: c, LastFailure: lastFailure}
-	a.result.Evicted = policy.BuildEvicted(a.peers.ID(), record.Record{Verdict: c, Link: a.link(), HasBuild: a.hasBuild})
-}
-
-func (a *agentRole) ending() (shutdown.Ending, bool) {
-	return a.result, a.agentState == agentEnded
-}
-
-// name returns the agent's name, as far as it is known.
-func (a *agentRole) name() string {
-	return cmp.Or(a.options.Name, a.config.Agent.Name)
+	a.ending = &policy.Ending{Cause: c, LastFailure: lastFailure}
+	a.ending.Evicted = policy.BuildEvicted(a.peers.ID(), record.Record{Verdict: c, Link: a.link(), HasBuild: a.hasBuild})
 }
 
 func (a *agentRole) link() record.Link {
@@ -280,20 +246,21 @@ func (a *agentRole) runningDeadline() timer.Timer {
 		next = timer.Earliest(next, timer.At(a.clock.nextBeat))
 	}
 	switch {
-	case a.agentState == starting:
+	case a.supervisor == nil:
 		return timer.Earliest(next, a.start.Deadline())
-	case a.agentState == supervising && a.drain.State() != drain.Deciding:
+	case a.drain.State() != drain.Deciding:
 		return timer.Earliest(next, a.supervisor.Deadline())
 	}
 	return timer.Never()
 }
 
 func (a *agentRole) deadline() timer.Timer {
-	return timer.Earliest(a.clock.onWallClock(a.runningDeadline()), a.buildDeadline(), a.jars.Deadline())
-}
-
-func (a *agentRole) interval(time.Time) time.Duration {
-	return peers.IdleInterval
+	next := timer.Earliest(a.runningDeadline().Add(a.clock.frozen), a.jars.Deadline())
+	if a.build == nil {
+		return next
+	}
+	// Heartbeats and samples come often enough for all else that the build waits for.
+	return timer.Earliest(next, a.build.history.Deadline())
 }
 
 func (a *agentRole) describe(r *record.Record) {
@@ -302,7 +269,7 @@ func (a *agentRole) describe(r *record.Record) {
 	r.HoldOnFailure = a.config.Effective.Hold
 	r.DrainTimeout = a.config.Agent.DrainTimeout
 	r.ShutdownTimeout = a.config.ShutdownTimeout
-	r.AgentName = a.name()
+	r.AgentName = a.config.Agent.Name
 	r.HasBuild = a.hasBuild
 	r.Variables = a.options.Variables
 	r.Link = a.link()

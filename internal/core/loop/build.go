@@ -39,21 +39,21 @@ type waitingBuild struct {
 	checked bool
 }
 
-// newWaitingBuild returns nil unless the pod has its agent's name, as those of the Kubernetes plugin do.
-func (a *agentRole) newWaitingBuild(now time.Time) *waitingBuild {
+// beginWaitingBuild does nothing unless the pod has its agent's name, as those of the Kubernetes plugin do.
+func (a *agentRole) beginWaitingBuild(now time.Time) {
 	if a.notEntrypoint || a.options.Name != a.config.LikelyPodName || a.options.Name == "" {
-		return nil
+		return
 	}
-	b := &waitingBuild{
+	a.supervisor.OnPodChecked(supervise.UncheckedPod, history.Earlier{})
+	a.build = &waitingBuild{
 		history: history.New(now, a.out, a.options.Name, a.config.BuildURL),
 		began:   now,
 		kind:    supervise.UncheckedPod,
 	}
 	// Without a build's address, the earlier pods may be those of other builds. Jenkins would cancel none either.
 	if a.config.BuildURL != "" {
-		b.notStarted = slices.Clone(a.config.Agent.Sidecars)
+		a.build.notStarted = slices.Clone(a.config.Agent.Sidecars)
 	}
-	return b
 }
 
 func (a *agentRole) handleForBuild(now time.Time, e event.Event) {
@@ -140,7 +140,7 @@ func (a *agentRole) beginCheck(now time.Time, failure cause.Cause) {
 	b.view = a.peers.Refresh()
 	a.out.Add(effect.ReadPod{})
 	if failure.Reason == cause.ContainerNotStarted {
-		a.out.Add(effect.Log{Level: effect.Warn, Reason: failure.Reason, Message: failure.Message, Hint: failure.Hint})
+		a.out.LogCause(effect.Warn, failure)
 	}
 }
 
@@ -160,14 +160,6 @@ func (a *agentRole) finishCheck(now time.Time, failure cause.Cause) {
 		failure.Message += "; " + supervise.FailingFor(failing)
 		a.end(failure)
 	}
-}
-
-// buildDeadline is on the wall clock. Heartbeats and samples come often enough for all else that the build waits for.
-func (a *agentRole) buildDeadline() timer.Timer {
-	if a.build == nil || a.agentState != supervising {
-		return timer.Never()
-	}
-	return a.build.history.Deadline()
 }
 
 // containersNotStarted returns no cause if all have started. Otherwise it counts like a controller that is down.

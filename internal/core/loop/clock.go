@@ -16,13 +16,10 @@ const (
 // runningClock is the time for which the launcher has run. It stands still while the container is frozen.
 // The agent's limits use it, because Java cannot connect during that time either.
 type runningClock struct {
-	now      time.Time
+	now time.Time
+	// frozen is how far it is behind the wall clock.
 	frozen   time.Duration
 	nextBeat time.Time
-}
-
-func newRunningClock(now time.Time) runningClock {
-	return runningClock{now: now, nextBeat: now.Add(heartbeat)}
 }
 
 // advance moves the clock up to an event. expected is when an event was due at the latest, on this clock.
@@ -36,9 +33,4 @@ func (c *runningClock) advance(wall time.Time, expected timer.Timer) {
 	if !now.Before(c.nextBeat) {
 		c.nextBeat = now.Add(heartbeat)
 	}
-}
-
-// onWallClock converts a timer of this clock.
-func (c *runningClock) onWallClock(t timer.Timer) timer.Timer {
-	return t.Add(c.frozen)
 }

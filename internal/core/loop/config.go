@@ -45,7 +45,7 @@ type Config struct {
 
 // AgentConfig has the settings that only an agent needs. A zero duration is no limit.
 type AgentConfig struct {
-	// Name is the agent's name, unless that is in a file.
+	// Name is the agent's name. One that is in a file is filled in after the start.
 	Name string
 	// Sidecars are the pod's other containers that have the launcher as their command.
 	Sidecars     []string

@@ -17,6 +17,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/report"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/shutdown"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/sidecar"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/usage"
 )
@@ -44,17 +45,13 @@ const (
 	exited    state = "exited"
 )
 
-// role is what a launcher does until its shutdown.
+// role is what an agent or a sidecar does until it sets the loop's ending.
 type role interface {
 	// handle takes an event. It also gets those that come during the shutdown.
 	handle(now time.Time, e event.Event)
 	// step does what is due.
 	step(now time.Time)
 	deadline() timer.Timer
-	// ending returns why the launcher must shut down, once it must.
-	ending() (shutdown.Ending, bool)
-	// interval returns how old the view of the peers may get.
-	interval(now time.Time) time.Duration
 	// describe fills in the role's part of the record.
 	describe(r *record.Record)
 }
@@ -68,6 +65,9 @@ type Loop struct {
 	signal        cause.Signal
 	notEntrypoint bool
 	jvmRuns       bool
+	commandRuns   bool
+	// ending is nil until the launcher must shut down.
+	ending *policy.Ending
 	// nowSidecar is set if this launcher has begun as an agent.
 	nowSidecar bool
 	// firstView is the reading that the state locating waits for.
@@ -82,7 +82,9 @@ type Loop struct {
 	poller    *drain.Poller
 	usage     *usage.Machine
 	incidents *report.Collector
-	shutdown  *shutdown.Machine
+	// watcher is nil, except in a sidecar that can see the agent.
+	watcher  *sidecar.Watcher
+	shutdown *shutdown.Machine
 	// finishBy ends the state finishing.
 	finishBy timer.Timer
 
@@ -137,7 +139,7 @@ func (l *Loop) Handle(now time.Time, e event.Event) []effect.Effect {
 	}
 	// Incidents are logged before any cause, which must end the log.
 	l.observe(now, e)
-	// The role comes before the shutdown, which asks it whether a sidecar's command still runs.
+	// The role comes before the shutdown, whose plans depend on what a sidecar has seen of the agents.
 	if l.role != nil {
 		l.role.handle(now, e)
 	}
@@ -157,6 +159,9 @@ func (l *Loop) handleShared(now time.Time, e event.Event) {
 			l.signal = e.Signal
 			l.drain.OnSignal(now)
 		}
+		if l.config.Role == record.Cleanup {
+			l.out.Add(effect.CancelCleanup{})
+		}
 	case event.StateSynced:
 		l.peers.OnSynced(now, e)
 		for _, peer := range l.peers.View() {
@@ -175,6 +180,10 @@ func (l *Loop) handleShared(now time.Time, e event.Event) {
 		l.jvmRuns = true
 	case event.JVMExited:
 		l.jvmRuns = false
+	case event.CommandStarted:
+		l.commandRuns = true
+	case event.CommandExited:
+		l.commandRuns = false
 	case event.Posted:
 		l.poster.OnPosted(e)
 
@@ -185,7 +194,7 @@ func (l *Loop) handleShared(now time.Time, e event.Event) {
 	case event.Checked, event.Repaired, event.JVMStartFailed, event.Logged: // its supervisor
 	case event.SocketsRead, event.CPUWaitRead: // its supervisor
 	case event.LogFlushed, event.NameChecked, event.JarsLoaded, event.JarsSaved: // the agent's role
-	case event.CommandStartFailed, event.CommandStarted, event.CommandExited: // a sidecar's role
+	case event.CommandStartFailed: // a sidecar's role
 	case event.AgentWatched, event.AgentUnlocked: // its watcher
 	case event.DaemonPinged, event.DaemonInspected, event.CgroupsListed, event.CgroupsRemoved: // its daemon
 	case event.TerminationMessageWritten, event.HooksFinished, event.ClustersRemoved: // the shutdown
@@ -200,11 +209,13 @@ func (l *Loop) sawPod(pod *policy.Pod) {
 }
 
 func (l *Loop) beginWork(now time.Time) {
-	l.state = working
 	if l.config.Role == record.Cleanup {
-		l.role = &cleanupRole{Loop: l}
+		// That command has no work but the first step of the shutdown.
+		l.ending = &policy.Ending{}
+		l.beginShutdown(now)
 		return
 	}
+	l.state = working
 	if why := policy.NotEntrypoint(l.config.Role, l.config.Position, l.peers.View()); why != "" {
 		l.notEntrypoint = true
 		l.out.Log(effect.Warn, why+", so this one will run no hook, remove no cluster and delete nothing")
@@ -220,11 +231,12 @@ func (l *Loop) beginWork(now time.Time) {
 func (l *Loop) step(now time.Time, e event.Event) {
 	if l.state == working {
 		l.role.step(now)
-		switch ending, over := l.role.ending(); {
-		case over && l.mustStay(ending):
-			l.stayAsSidecar(now, ending.Cause)
-		case over:
-			l.beginShutdown(now, ending)
+		switch {
+		case l.ending == nil:
+		case l.mustStay():
+			l.stayAsSidecar(now)
+		default:
+			l.beginShutdown(now)
 		}
 	}
 	if l.state == shuttingDown {
@@ -260,8 +272,10 @@ func (l *Loop) wantedInterval(now time.Time) time.Duration {
 		return urgentInterval
 	case l.drain.State() == drain.Draining:
 		return drainInterval
+	case l.watcher != nil:
+		return l.watcher.Interval(now)
 	}
-	return l.role.interval(now)
+	return peers.IdleInterval
 }
 
 // Deadline returns when the loop next needs a Tick.
@@ -294,17 +308,18 @@ func (l *Loop) situation() policy.Situation {
 		NotEntrypoint: l.notEntrypoint,
 		Container:     l.config.Container,
 		PodName:       l.config.PodName,
+		AgentName:     l.config.Agent.Name,
 		Explicit:      l.config.Explicit,
 		Effective:     l.config.Effective,
 		Signalled:     l.signal != 0,
+		PodDeadline:   l.drain.PodDeadline(),
+		JVMRuns:       l.jvmRuns,
+		CommandRuns:   l.commandRuns,
 		Peers:         l.peers.View(),
 		PeersUnknown:  !l.peers.Known(),
 	}
-	switch role := l.role.(type) {
-	case *agentRole:
-		s.AgentName = role.name()
-	case *sidecarRole:
-		s.Tracker = role.tracker()
+	if l.watcher != nil {
+		s.Tracker = l.watcher.Tracker()
 	}
 	return s
 }
@@ -328,8 +343,8 @@ func (l *Loop) record() record.Record {
 	}
 	if l.shutdown != nil {
 		r.Phase = l.shutdown.Phase()
-		r.Verdict = l.shutdown.Ending().Cause
-		r.LastFailure = l.shutdown.Ending().LastFailure
+		r.Verdict = l.ending.Cause
+		r.LastFailure = l.ending.LastFailure
 		r.Holding = l.shutdown.State() == shutdown.Holding
 	}
 	return *r

@@ -11,7 +11,6 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/peers"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/policy"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/core/shutdown"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/sidecar"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
 )
@@ -30,30 +29,23 @@ const (
 type sidecarRole struct {
 	*Loop
 	sidecarState sidecarState
-	// watcher is nil for a sidecar that cannot see the agent.
-	watcher  *sidecar.Watcher
-	daemon   *sidecar.Daemon
-	follower *drain.Follower
+	daemon       *sidecar.Daemon
+	follower     *drain.Follower
 	// viewAfterSignal is the reading that shows whether the agent drains.
 	viewAfterSignal peers.Ticket
-
-	commandAlive bool
-	result       shutdown.Ending
-	loggedAlone  bool
+	loggedAlone     bool
 }
 
 func newSidecarRole(now time.Time, l *Loop) *sidecarRole {
-	s := &sidecarRole{Loop: l, sidecarState: waiting}
+	s := &sidecarRole{Loop: l, sidecarState: startingCommand}
 	s.daemon = sidecar.NewDaemon(sidecar.DaemonConfig{Situation: l.situation, Out: l.out, Incidents: l.incidents})
 	if invalid := l.config.Invalid; invalid.Failed() {
 		// The variable may be meant for a program of the container's image. An exit would abort the build.
 		l.out.Add(effect.Log{Level: effect.Warn, Message: invalid.Message + "; going on without", Hint: invalid.Hint})
 	}
-	switch {
-	case l.config.Sidecar.HasCommand && l.signal == 0:
-		s.sidecarState = startingCommand
+	if l.config.Sidecar.HasCommand && l.signal == 0 {
 		l.out.Add(effect.StartCommand{})
-	default:
+	} else {
 		s.beginWaiting(now)
 	}
 	return s
@@ -106,41 +98,30 @@ func (s *sidecarRole) handle(now time.Time, e event.Event) {
 			s.logAlone(e.NotShared)
 		}
 	case event.CommandStartFailed:
-		s.onCommandStartFailed(e.Cause)
+		if s.sidecarState == startingCommand {
+			s.end(e.Cause)
+			s.ending.Misconfigured = true
+		}
 	case event.CommandStarted:
-		s.onCommandStarted(now)
+		if s.sidecarState == startingCommand {
+			s.beginWaiting(now)
+		}
 	case event.CommandExited:
 		s.onCommandExited(e.Status)
 	}
 }
 
-func (s *sidecarRole) onCommandStartFailed(c cause.Cause) {
-	if s.sidecarState == startingCommand {
-		s.end(c)
-		s.result.Misconfigured = true
-	}
-}
-
-func (s *sidecarRole) onCommandStarted(now time.Time) {
-	s.commandAlive = true
-	if s.sidecarState != startingCommand {
-		return
-	}
-	s.beginWaiting(now)
-}
-
 func (s *sidecarRole) onCommandExited(status int) {
-	s.commandAlive = false
 	message := fmt.Sprintf("%s exited with status %d", s.config.Sidecar.Command, status)
 	switch {
 	case s.sidecarState == waiting:
 		s.end(cause.Cause{Reason: cause.Finished, Message: message})
-		s.result.CommandStatus = &status
+		s.ending.CommandStatus = &status
 	case s.sidecarState == drainingToo && s.drain.Active():
 		c := cause.Signalled(s.signal)
 		c.Message = message + " during the drain"
 		s.end(c)
-		s.result.CommandStatus = &status
+		s.ending.CommandStatus = &status
 	}
 }
 
@@ -155,7 +136,7 @@ func (s *sidecarRole) onSignal() {
 		s.end(cause.Signalled(s.signal))
 	case s.sidecarState == waiting:
 		s.sidecarState = drainingToo
-		s.follower = drain.NewFollower(s.drain, s.tracker().Followed(), !s.config.Sidecar.HasCommand)
+		s.follower = drain.NewFollower(s.drain, s.watcher.Tracker().Followed(), !s.config.Sidecar.HasCommand)
 		s.viewAfterSignal = s.peers.Refresh()
 	}
 }
@@ -185,7 +166,7 @@ func (s *sidecarRole) stepWaiting(now time.Time) {
 		return
 	}
 	// This container's own signal may come much later than the agent's.
-	agent := s.tracker().Followed()
+	agent := s.watcher.Tracker().Followed()
 	if s.watcher.ActsForAgent() && agent.Draining && agent.Working() {
 		s.pollPodStatus(now)
 	} else {
@@ -222,22 +203,7 @@ func (s *sidecarRole) stepDrain(now time.Time) {
 
 func (s *sidecarRole) end(c cause.Cause) {
 	s.sidecarState = sidecarEnded
-	s.result = shutdown.Ending{Cause: c}
-}
-
-func (s *sidecarRole) ending() (shutdown.Ending, bool) {
-	return s.result, s.sidecarState == sidecarEnded
-}
-
-func (s *sidecarRole) commandRuns() bool {
-	return s.commandAlive
-}
-
-func (s *sidecarRole) tracker() policy.Tracker {
-	if s.watcher == nil {
-		return policy.Tracker{}
-	}
-	return s.watcher.Tracker()
+	s.ending = &policy.Ending{Cause: c}
 }
 
 func (s *sidecarRole) deadline() timer.Timer {
@@ -248,13 +214,6 @@ func (s *sidecarRole) deadline() timer.Timer {
 		return timer.Earliest(s.config.Sidecar.WakeUp, s.daemon.Deadline())
 	}
 	return timer.Earliest(s.config.Sidecar.WakeUp, s.watcher.Deadline(), s.daemon.Deadline())
-}
-
-func (s *sidecarRole) interval(now time.Time) time.Duration {
-	if s.watcher == nil {
-		return peers.IdleInterval
-	}
-	return s.watcher.Interval(now)
 }
 
 func (s *sidecarRole) describe(r *record.Record) {

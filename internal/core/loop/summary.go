@@ -10,24 +10,24 @@ import (
 // uptime adds up the time for which an agent is connected.
 type uptime struct {
 	connected bool
-	updatedAt time.Time
+	// changedAt is when it last connected, or lost its connection.
+	changedAt time.Time
 	total     time.Duration
-	// lastAt is when it was last connected.
-	lastAt time.Time
 	// firstAt is nil until the first connection.
 	firstAt *time.Time
 }
 
 func (u *uptime) update(now time.Time, connected bool) {
-	if u.connected {
-		u.total += now.Sub(u.updatedAt)
-		u.lastAt = now
-	}
-	if connected && u.firstAt == nil {
+	switch {
+	case connected == u.connected:
+		return
+	case !connected:
+		u.total += now.Sub(u.changedAt)
+	case u.firstAt == nil:
 		u.firstAt = new(now)
 	}
 	u.connected = connected
-	u.updatedAt = now
+	u.changedAt = now
 }
 
 // downFor returns how long a lost connection has been lost.
@@ -35,16 +35,24 @@ func (u *uptime) downFor(now time.Time) time.Duration {
 	if u.connected || u.firstAt == nil {
 		return 0
 	}
-	return now.Sub(u.lastAt)
+	return now.Sub(u.changedAt)
 }
 
-func (a *agentRole) drained() bool {
-	return a.drain.State() == drain.Draining
-}
-
-// summary returns the part of the summary that is about the agent's life.
-func (a *agentRole) summary() effect.Summary {
-	summary := effect.Summary{Agent: a.name(), Connected: a.uptime.total}
+func (a *agentRole) summary(now time.Time) *effect.Summary {
+	summary := &effect.Summary{
+		Agent:        a.config.Agent.Name,
+		BuildURL:     a.poster.BuildURL,
+		Connected:    a.uptime.total,
+		Shutdown:     now.Sub(a.shutdown.Began()),
+		OOMKills:     a.usage.OOMKills(),
+		HooksFailed:  a.shutdown.Result().HooksFailed,
+		NodesRemoved: a.shutdown.Result().NodesRemoved,
+		LastFailure:  a.ending.LastFailure.Reason,
+		Records:      a.incidents.Records(a.record()),
+	}
+	if a.drain.State() == drain.Draining {
+		summary.Drain = new(a.shutdown.Began().Sub(a.drain.SignalledAt()))
+	}
 	if a.uptime.firstAt != nil {
 		summary.UntilConnected = new(a.uptime.firstAt.Sub(a.beganAt))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/setting"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
 )
 
 // Choices are the settings that a sidecar takes over from the agent, unless it has its own.
@@ -19,7 +20,24 @@ type Choices struct {
 	Hold        time.Duration
 }
 
-// Situation is all that a plan depends on.
+// Ending is why a launcher shuts down.
+type Ending struct {
+	Cause cause.Cause
+	// Replace is set if the pod is to vanish before any container exits, so that Jenkins makes another.
+	Replace bool
+	// MayComeBack is set if the shell above an agent may start another, which goes on with the build.
+	MayComeBack bool
+	// Evicted is the Event for a build that the signal ends.
+	Evicted Failure
+	// LastFailure is why an agent that a signal ends was not connected.
+	LastFailure cause.Cause
+	// CommandStatus is set if the exit of a sidecar's command is what ends the sidecar.
+	CommandStatus *int
+	// Misconfigured is set for a sidecar that ends for a fault of its own.
+	Misconfigured bool
+}
+
+// Situation is all that a launcher's end depends on.
 type Situation struct {
 	Role record.Role
 	// ID names this run of the launcher.
@@ -33,20 +51,13 @@ type Situation struct {
 	// Explicit has the choices that the user has set. Effective adds the defaults.
 	Explicit, Effective Choices
 
-	// Cause is why this launcher ends.
-	Cause cause.Cause
-	// Replace is set if the pod is to vanish before any container exits, so that Jenkins makes another.
-	Replace bool
-	// MayComeBack is set if the shell above an agent may start another, which goes on with the build.
-	MayComeBack bool
+	Ending
 	// Signalled is also set if the signal has come after the cause.
 	Signalled bool
-	// LastFailure is why an agent is not connected.
-	LastFailure cause.Cause
-	// Evicted is the result of BuildEvicted for an agent.
-	Evicted Failure
-	// Misconfigured is set for a sidecar that ends for a fault of its own.
-	Misconfigured bool
+	// PodDeadline is when the kubelet sends SIGKILL.
+	PodDeadline timer.Timer
+	// JVMRuns is for an agent, and CommandRuns for a sidecar.
+	JVMRuns, CommandRuns bool
 
 	// Peers are the pod's other launchers. PeersUnknown is set if they have never been read.
 	Peers        []record.Peer
@@ -159,7 +170,11 @@ func Decide(s Situation) Plan {
 
 	switch {
 	case s.MayComeBack:
-		return s.onlyReport(plan)
+		// Only report, since all else would harm the next agent.
+		plan.Event = Failure{ID: s.ID, Cause: s.Cause}
+		plan.Hooks = false
+		plan.Clusters = setting.KindOff
+		plan.SpareProcesses = true
 	case s.Role == record.Agent:
 		s.decideAsAgent(&plan)
 	case !s.Misconfigured:
@@ -174,13 +189,9 @@ func Decide(s Situation) Plan {
 	return plan
 }
 
-// onlyReport takes from a plan all that would harm the next agent.
-func (s Situation) onlyReport(plan Plan) Plan {
-	plan.Event = Failure{ID: s.ID, Cause: s.Cause}
-	plan.Hooks = false
-	plan.Clusters = setting.KindOff
-	plan.SpareProcesses = true
-	return plan
+// MaySweep reports whether a sidecar may remove the cgroups that dead Docker daemons have left on the node.
+func (s Situation) MaySweep() bool {
+	return !s.NotEntrypoint && s.choices().KindCleanup != setting.KindOff
 }
 
 // clusters says when the kind clusters are removed.

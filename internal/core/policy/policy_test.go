@@ -33,6 +33,7 @@ func pod(t *testing.T, spec string) (pod *policy.Pod) {
 
 func TestDecide(t *testing.T) {
 	t.Parallel()
+	type ending = policy.Ending
 	const now, off = setting.KindNow, setting.KindOff
 	watching := policy.Tracker{}.IgnoreDead(nil)
 	silent := record.Peer{Role: record.Agent, ID: liveAgent.ID, Readable: true}
@@ -43,36 +44,36 @@ func TestDecide(t *testing.T) {
 		event    cause.Reason
 		deletion policy.Deletion
 	}{
-		"a finished agent":               {policy.Situation{Cause: finished}, now, "", policy.None},
-		"a failed agent":                 {policy.Situation{Cause: failure}, now, cause.BadSecret, policy.Delete},
-		"not the entrypoint":             {policy.Situation{Cause: failure, NotEntrypoint: true}, off, "", policy.None},
-		"beside another agent":           {policy.Situation{Cause: failure, Peers: []record.Peer{liveAgent}}, off, cause.BadSecret, policy.KeepForAgent},
-		"beside a sidecar":               {policy.Situation{Cause: failure, Published: true, Peers: []record.Peer{sidecar}}, now, cause.BadSecret, policy.LeaveToSidecar},
-		"unseen by the sidecar":          {policy.Situation{Cause: failure, Peers: []record.Peer{sidecar}}, now, cause.BadSecret, policy.Delete},
-		"in a pod that restarts":         {policy.Situation{Cause: failure, PodChecked: true, Pod: pod(t, `"restartPolicy":"Always"`)}, now, cause.BadSecret, policy.KeepProtected},
-		"an eviction of Jenkins' pod":    {policy.Situation{Cause: failure, PodChecked: true, PodName: "a", AgentName: "a"}, now, cause.BadSecret, policy.Delete},
-		"an eviction of another pod":     {policy.Situation{Cause: failure, PodChecked: true, PodName: "a-0", AgentName: "a"}, now, cause.BadSecret, policy.KeepProtected},
-		"a replacement beside a sidecar": {policy.Situation{Cause: failure, Replace: true, Published: true, Peers: []record.Peer{sidecar}}, now, cause.BadSecret, policy.Delete},
-		"a signal while a cause stands":  {policy.Situation{Cause: terminated, LastFailure: failure}, now, cause.BadSecret, policy.None},
-		"with peers that are unknown":    {policy.Situation{Cause: failure, PeersUnknown: true}, off, cause.BadSecret, policy.KeepForAgent},
+		"a finished agent":               {policy.Situation{Ending: ending{Cause: finished}}, now, "", policy.None},
+		"a failed agent":                 {policy.Situation{Ending: ending{Cause: failure}}, now, cause.BadSecret, policy.Delete},
+		"not the entrypoint":             {policy.Situation{Ending: ending{Cause: failure}, NotEntrypoint: true}, off, "", policy.None},
+		"beside another agent":           {policy.Situation{Ending: ending{Cause: failure}, Peers: []record.Peer{liveAgent}}, off, cause.BadSecret, policy.KeepForAgent},
+		"beside a sidecar":               {policy.Situation{Ending: ending{Cause: failure}, Published: true, Peers: []record.Peer{sidecar}}, now, cause.BadSecret, policy.LeaveToSidecar},
+		"unseen by the sidecar":          {policy.Situation{Ending: ending{Cause: failure}, Peers: []record.Peer{sidecar}}, now, cause.BadSecret, policy.Delete},
+		"in a pod that restarts":         {policy.Situation{Ending: ending{Cause: failure}, PodChecked: true, Pod: pod(t, `"restartPolicy":"Always"`)}, now, cause.BadSecret, policy.KeepProtected},
+		"an eviction of Jenkins' pod":    {policy.Situation{Ending: ending{Cause: failure}, PodChecked: true, PodName: "a", AgentName: "a"}, now, cause.BadSecret, policy.Delete},
+		"an eviction of another pod":     {policy.Situation{Ending: ending{Cause: failure}, PodChecked: true, PodName: "a-0", AgentName: "a"}, now, cause.BadSecret, policy.KeepProtected},
+		"a replacement beside a sidecar": {policy.Situation{Ending: ending{Cause: failure, Replace: true}, Published: true, Peers: []record.Peer{sidecar}}, now, cause.BadSecret, policy.Delete},
+		"a signal while a cause stands":  {policy.Situation{Ending: ending{Cause: terminated, LastFailure: failure}}, now, cause.BadSecret, policy.None},
+		"with peers that are unknown":    {policy.Situation{Ending: ending{Cause: failure}, PeersUnknown: true}, off, cause.BadSecret, policy.KeepForAgent},
 		"cleanup":                        {policy.Situation{Role: record.Cleanup, Peers: []record.Peer{liveAgent, failedAgent}}, now, "", policy.None},
 
 		"a sidecar after a failure": {policy.Situation{Role: record.Sidecar, Tracker: watching, Peers: []record.Peer{failedAgent}}, now, cause.BadSecret, policy.Delete},
 		"a failure before its start": {
 			policy.Situation{Role: record.Sidecar, Tracker: watching.IgnoreDead([]record.Peer{failedAgent}), Peers: []record.Peer{failedAgent}}, now, "", policy.None,
 		},
-		"a command that exits during a build": {policy.Situation{Role: record.Sidecar, Cause: finished, Peers: []record.Peer{liveAgent}}, off, "", policy.None},
-		"the same after a wipe":               {policy.Situation{Role: record.Sidecar, Cause: finished, Tracker: watching.Follow(liveAgent)}, off, "", policy.None},
-		"a signal during a build":             {policy.Situation{Role: record.Sidecar, Cause: terminated, Signalled: true, Peers: []record.Peer{liveAgent}}, now, "", policy.None},
-		"a restarted agent":                   {policy.Situation{Role: record.Sidecar, Cause: failure, Tracker: watching.Follow(failedAgent), Peers: []record.Peer{liveAgent}}, off, "", policy.None},
+		"a command that exits during a build": {policy.Situation{Role: record.Sidecar, Ending: ending{Cause: finished}, Peers: []record.Peer{liveAgent}}, off, "", policy.None},
+		"the same after a wipe":               {policy.Situation{Role: record.Sidecar, Ending: ending{Cause: finished}, Tracker: watching.Follow(liveAgent)}, off, "", policy.None},
+		"a signal during a build":             {policy.Situation{Role: record.Sidecar, Ending: ending{Cause: terminated}, Signalled: true, Peers: []record.Peer{liveAgent}}, now, "", policy.None},
+		"a restarted agent":                   {policy.Situation{Role: record.Sidecar, Ending: ending{Cause: failure}, Tracker: watching.Follow(failedAgent), Peers: []record.Peer{liveAgent}}, off, "", policy.None},
 		"a lock that was seen held":           {policy.Situation{Role: record.Sidecar, Tracker: watching.Follow(liveAgent).Follow(silent)}, now, cause.AgentCrashed, policy.Delete},
 		"a lock that was never held":          {policy.Situation{Role: record.Sidecar, Tracker: watching.Follow(silent)}, now, "", policy.None},
-		"its own fault":                       {policy.Situation{Role: record.Sidecar, Cause: failure, Misconfigured: true, Tracker: watching, Peers: []record.Peer{failedAgent}}, off, "", policy.None},
+		"its own fault":                       {policy.Situation{Role: record.Sidecar, Ending: ending{Cause: failure, Misconfigured: true}, Tracker: watching, Peers: []record.Peer{failedAgent}}, off, "", policy.None},
 		"a signalled native sidecar": {
-			policy.Situation{Role: record.Sidecar, Cause: terminated, Tracker: watching.Follow(failedAgent), Container: "native", Pod: native}, now, cause.BadSecret, policy.Delete,
+			policy.Situation{Role: record.Sidecar, Ending: ending{Cause: terminated}, Tracker: watching.Follow(failedAgent), Container: "native", Pod: native}, now, cause.BadSecret, policy.Delete,
 		},
 		"a signalled ordinary sidecar": {
-			policy.Situation{Role: record.Sidecar, Cause: terminated, Tracker: watching.Follow(failedAgent), Container: "dind", Pod: native}, now, cause.BadSecret, policy.None,
+			policy.Situation{Role: record.Sidecar, Ending: ending{Cause: terminated}, Tracker: watching.Follow(failedAgent), Container: "dind", Pod: native}, now, cause.BadSecret, policy.None,
 		},
 	} {
 		c.Role = cmp.Or(c.Role, record.Agent)

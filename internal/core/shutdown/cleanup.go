@@ -80,10 +80,9 @@ func (m *Machine) beginCleanup(now time.Time) {
 		m.Out.Add(effect.Pin{})
 	}
 	m.state = Cleaning
-	m.budget = policy.NewBudget(now, m.Timeout, m.PodDeadline())
+	m.budget = policy.NewBudget(now, m.Timeout, m.Situation().PodDeadline)
 	m.limit = timer.At(m.budget.WithOvertime().Abandon())
 	m.cleanup.reading = m.Peers.Refresh()
-	m.cleanup.notShuttingDown = map[string]bool{}
 }
 
 func (m *Machine) beginHooks() {

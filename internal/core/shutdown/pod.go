@@ -156,10 +156,7 @@ func (m *Machine) onPodRead(now time.Time, e event.PodRead) {
 
 func (m *Machine) confirmDeletion() {
 	d := &m.pod
-	situation := m.situation()
-	situation.PodChecked = true
-	situation.Pod = d.pod
-	plan := policy.Decide(situation)
+	plan := m.plan()
 	if plan.Deletion == policy.Delete {
 		d.state = deleting
 		m.Out.Add(m.deletion())

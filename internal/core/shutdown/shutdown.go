@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/effect"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/failures"
@@ -38,23 +37,6 @@ const (
 	Done      State = "done"
 )
 
-// Ending is why a launcher shuts down.
-type Ending struct {
-	Cause cause.Cause
-	// Replace is set if the pod is to vanish before any container exits, so that Jenkins makes another.
-	Replace bool
-	// MayComeBack is set if the shell above an agent may start another, which goes on with the build.
-	MayComeBack bool
-	// Evicted is the Event for a build that the signal ends.
-	Evicted policy.Failure
-	// LastFailure is why an agent that a signal ends was not connected.
-	LastFailure cause.Cause
-	// CommandStatus is set if the exit of a sidecar's command is what ends the sidecar.
-	CommandStatus *int
-	// Misconfigured is set for a sidecar that ends for a fault of its own.
-	Misconfigured bool
-}
-
 // Config has what a shutdown needs.
 type Config struct {
 	Timeout time.Duration
@@ -67,12 +49,6 @@ type Config struct {
 
 	// Situation describes the launcher and its peers as they are at the time of the call.
 	Situation func() policy.Situation
-	// PodDeadline returns when the kubelet sends SIGKILL.
-	PodDeadline func() timer.Timer
-	// CommandRuns reports whether a sidecar's command is alive.
-	CommandRuns func() bool
-	// JVMRuns reports whether an agent's JVM is alive.
-	JVMRuns func() bool
 
 	Out    *effect.Queue
 	Peers  *peers.Machine
@@ -82,7 +58,7 @@ type Config struct {
 // Machine is one shutdown.
 type Machine struct {
 	Config
-	ending Ending
+	ending policy.Ending
 	state  State
 	// limit ends the step that is under way.
 	limit  timer.Timer
@@ -99,9 +75,9 @@ type Machine struct {
 }
 
 // New begins a shutdown. It tells of the cause before anything that may take long.
-func New(now time.Time, config Config, ending Ending) *Machine {
+func New(now time.Time, config Config, ending policy.Ending) *Machine {
 	m := &Machine{Config: config, ending: ending, state: Holding}
-	m.cleanup = cleanup{hooks: hooksWaiting, removal: removalWaiting}
+	m.cleanup = cleanup{hooks: hooksWaiting, removal: removalWaiting, notShuttingDown: map[string]bool{}}
 	m.pod = podDeletion{state: planning}
 	m.firstReading = m.Peers.Refresh()
 	m.Out.Add(effect.CancelWork{})
@@ -129,7 +105,7 @@ func (m *Machine) logCause() {
 	case m.Situation().Role == record.Cleanup:
 	case c.Failed():
 		m.Out.Add(effect.Pin{})
-		m.Out.Add(effect.Log{Level: effect.Error, Reason: c.Reason, Message: c.Message, Hint: c.Hint})
+		m.Out.LogCause(effect.Error, c)
 	case status != nil && *status != 0:
 		m.Out.Add(effect.Log{
 			Level:   effect.Error,
@@ -142,31 +118,19 @@ func (m *Machine) logCause() {
 	}
 }
 
-// situation adds the ending to what the launcher knows.
-func (m *Machine) situation() policy.Situation {
-	s := m.Situation()
-	s.Cause = m.ending.Cause
-	s.Replace = m.ending.Replace
-	s.MayComeBack = m.ending.MayComeBack
-	s.Evicted = m.ending.Evicted
-	s.LastFailure = m.ending.LastFailure
-	s.Misconfigured = m.ending.Misconfigured
-	s.Published = m.Peers.Published(m.firstReading)
-	return s
-}
-
+// plan decides anew, by what the launcher and this shutdown know by now.
 func (m *Machine) plan() policy.Plan {
-	return policy.Decide(m.situation())
+	s := m.Situation()
+	s.Ending = m.ending
+	s.PodChecked = m.pod.checked
+	s.Pod = m.pod.pod
+	s.Published = m.Peers.Published(m.firstReading)
+	return policy.Decide(s)
 }
 
 // State returns the state.
 func (m *Machine) State() State {
 	return m.state
-}
-
-// Ending returns why the launcher shuts down.
-func (m *Machine) Ending() Ending {
-	return m.ending
 }
 
 // Began returns when the budget began, which is after any hold.
@@ -188,14 +152,6 @@ func (m *Machine) Phase() record.Phase {
 // Recorded reports whether the volume has taken the record with the cause, or has refused it.
 func (m *Machine) Recorded() bool {
 	return m.Peers.Ended(m.firstReading)
-}
-
-// ExitCode returns the launcher's exit code.
-func (m *Machine) ExitCode() int {
-	if m.ending.CommandStatus != nil && m.ending.Cause.Reason == cause.Finished {
-		return *m.ending.CommandStatus
-	}
-	return m.ending.Cause.ExitCode()
 }
 
 // Handle takes an event.
@@ -243,10 +199,10 @@ func (m *Machine) Step(now time.Time) {
 	if m.state == AwaitingPeers {
 		m.stepAwaitingPeers(now)
 	}
-	if m.state == StoppingCommand && (!m.CommandRuns() || m.limit.Due(now)) {
+	if m.state == StoppingCommand && (!m.Situation().CommandRuns || m.limit.Due(now)) {
 		m.stopProcesses()
 	}
-	if m.state == StoppingJVM && (!m.JVMRuns() || m.limit.Due(now)) {
+	if m.state == StoppingJVM && (!m.Situation().JVMRuns || m.limit.Due(now)) {
 		m.beginEndingPod(now)
 	}
 	if m.state == EndingPod {
@@ -263,14 +219,14 @@ func (m *Machine) stopProcesses() {
 	}
 	m.state = StoppingJVM
 	m.limit = timer.At(m.budget.Kill())
-	if m.JVMRuns() {
+	if m.Situation().JVMRuns {
 		m.Out.Add(effect.StopJVM{})
 	}
 }
 
 // stepAwaitingPeers stops a sidecar's command once the other launchers' hooks no longer need its daemon.
 func (m *Machine) stepAwaitingPeers(now time.Time) {
-	if m.CommandRuns() {
+	if m.Situation().CommandRuns {
 		// A daemon that is killed before it has stopped its containers leaks their cgroups.
 		m.budget = m.budget.WithOvertime()
 		if !m.peersReached(now, record.Cleaned) {

@@ -17,13 +17,12 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/record"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/setting"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/shutdown"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
 )
 
 // scene is one shutdown, in which each effect has its result at once.
 type scene struct {
 	role        record.Role
-	ending      shutdown.Ending
+	ending      policy.Ending
 	choices     policy.Choices
 	gracePeriod *time.Duration
 	peers       []record.Peer
@@ -53,14 +52,13 @@ func (s *scene) run() (string, time.Duration) {
 		GracePeriod: s.gracePeriod,
 		Backoff:     backoff.NewConstantBackOff(time.Second),
 		Situation: func() policy.Situation {
-			return policy.Situation{Role: role, ID: "own", Effective: s.choices, Peers: others.View()}
+			return policy.Situation{
+				Role: role, ID: "own", Effective: s.choices, Peers: others.View(), CommandRuns: s.commandRuns, JVMRuns: !s.jvmStopped,
+			}
 		},
-		PodDeadline: timer.Never,
-		CommandRuns: func() bool { return s.commandRuns },
-		JVMRuns:     func() bool { return !s.jvmStopped },
-		Out:         out,
-		Peers:       others,
-		Poster:      poster,
+		Out:    out,
+		Peers:  others,
+		Poster: poster,
 	}, s.ending)
 
 	for m.Step(now); m.State() != shutdown.Done; m.Step(now) {
@@ -133,9 +131,9 @@ func (s *scene) deletePod(e effect.DeletePod) event.Event {
 
 func TestSteps(t *testing.T) {
 	t.Parallel()
-	finished := shutdown.Ending{Cause: cause.Cause{Reason: cause.Finished}}
-	failed := shutdown.Ending{Cause: cause.Cause{Reason: cause.Unreachable}}
-	replaced := shutdown.Ending{Cause: failed.Cause, Replace: true}
+	finished := policy.Ending{Cause: cause.Cause{Reason: cause.Finished}}
+	failed := policy.Ending{Cause: cause.Cause{Reason: cause.Unreachable}}
+	replaced := policy.Ending{Cause: failed.Cause, Replace: true}
 	sidecar := []record.Peer{{Role: record.Sidecar, Alive: true, Readable: true, Record: record.Record{HasToken: true}}}
 	busy := event.RequestError{Message: "500", Transient: true, RetryAfter: 9 * time.Second}
 	const cleanup = "message, Unreachable, hooks, clusters, processes"
@@ -157,7 +155,7 @@ func TestSteps(t *testing.T) {
 		"a grace period of 0":     {scene{ending: failed, evicts: true, gracePeriod: new(time.Duration(0))}, cleanup + ", delete in 2s", 0},
 		"an unknown grace period": {scene{ending: failed, evicts: true}, cleanup + ", delete in 30s", 0},
 		"a busy API server":       {scene{ending: failed, errors: []event.RequestError{busy, busy}}, cleanup + ", delete, delete", 15 * time.Second},
-		"below a shell":           {scene{ending: shutdown.Ending{Cause: failed.Cause, MayComeBack: true}}, "message, Unreachable, JVM", 0},
+		"below a shell":           {scene{ending: policy.Ending{Cause: failed.Cause, MayComeBack: true}}, "message, Unreachable, JVM", 0},
 
 		"a replacement": {scene{ending: replaced, peers: sidecar}, cleanup + ", delete in 0s", 0},
 		"a replacement outlasts a busy API server": {

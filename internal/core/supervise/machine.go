@@ -94,8 +94,6 @@ type Config struct {
 	Limits  Limits
 	Options event.AgentOptions
 	Backoff timer.Backoff
-	// Pod is OtherPod or UncheckedPod.
-	Pod PodKind
 }
 
 // New returns a machine whose limits run from now.
@@ -109,7 +107,6 @@ func New(now time.Time, config Config, out *effect.Queue, reporter *failures.Rep
 		state:    Pausing,
 		now:      now,
 		began:    now,
-		pod:      config.Pod,
 		jvm:      newJVM(now, out),
 		clocks:   firstConnection(now, config.Limits),
 		repair:   repair{state: notRepairing},
