@@ -28,7 +28,7 @@ const repeatedIncidents = 20
 func (s *services) logSummary(end cause.Cause, summary *effect.Summary) {
 	pod := report.Of(summary.Records)
 	for _, incident := range pod.Incidents[:min(len(pod.Incidents), repeatedIncidents)] {
-		s.writeLog(incident.Log(s.pod.Name))
+		s.writeLog(report.Log(incident, s.pod.Name))
 	}
 
 	entry := s.log.Info().Reason(end.Reason)

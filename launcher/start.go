@@ -72,7 +72,7 @@ func (s *services) configure() {
 		OwnLogging:  agent.OwnLogging,
 		Variables:   variables,
 	}
-	s.results <- result{agent: agent, event: event.Configured{Cause: cause.Invalid(agent.Problems...), Options: options}}
+	s.results <- result{agent: agent, event: event.StepDone{Cause: cause.Invalid(agent.Problems...), Options: options}}
 }
 
 func (s *services) logWarnings(agent *spec.Agent) {

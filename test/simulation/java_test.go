@@ -99,7 +99,7 @@ func (j *java) do(e effect.Effect) {
 		j.prepare(cause.StartHookFailed)
 	case effect.Configure:
 		j.waitingSince = j.now
-		j.sendAfter(0, event.Configured{Options: event.AgentOptions{Name: j.config.Agent.Name, Reconnect: j.reconnect}})
+		j.sendAfter(0, event.StepDone{Options: event.AgentOptions{Name: j.config.Agent.Name, Reconnect: j.reconnect}})
 	case effect.Preflight:
 		j.check(e.ID)
 	case effect.Diagnose:

@@ -7,6 +7,7 @@
 package connection
 
 import (
+	"slices"
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/effect"
@@ -91,8 +92,7 @@ func (m *Machine) HasSockets() bool {
 	return len(m.sockets.tracked) > 0
 }
 
-// LikeliestIsOpen reports whether the socket that is probably the agent's is established.
-func (m *Machine) LikeliestIsOpen() bool {
+func (m *Machine) likeliestIsOpen() bool {
 	return m.HasSockets() && m.works(m.sockets.likeliest())
 }
 
@@ -103,12 +103,7 @@ func (m *Machine) HasSocketToController() bool {
 
 // AnyTrackedIsOpen reports whether any socket that the JVM had at Connected is still established.
 func (m *Machine) AnyTrackedIsOpen() bool {
-	for _, s := range m.sockets.tracked {
-		if m.works(s) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(m.sockets.tracked, m.works)
 }
 
 // HasLaterSocket reports whether the JVM has opened a socket to the controller's port since it connected.
@@ -185,7 +180,7 @@ func (m *Machine) RecentOutOfMemory() bool {
 func (m *Machine) Observe(now time.Time, sockets event.Sockets) Change {
 	m.sockets.update(now, sockets)
 	switch {
-	case m.state == Lost && m.LikeliestIsOpen():
+	case m.state == Lost && m.likeliestIsOpen():
 		m.state = Connected
 		return Recovered
 	case !m.Up():
@@ -213,7 +208,7 @@ func (m *Machine) isLost(now time.Time) bool {
 	}
 	recentOutOfMemory := m.outOfMemoryEnds.IsSet() && !m.outOfMemoryEnds.Due(now)
 	logAgrees := m.state == Disputed || recentOutOfMemory
-	return !m.AnyTrackedIsOpen() || !m.LikeliestIsOpen() && logAgrees
+	return !m.AnyTrackedIsOpen() || !m.likeliestIsOpen() && logAgrees
 }
 
 // readBy makes sure that the sockets are read no later than a time.

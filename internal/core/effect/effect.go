@@ -42,7 +42,7 @@ type WaitForDependencies struct{}
 // RunStartHooks has the results event.Waiting and event.StepDone.
 type RunStartHooks struct{}
 
-// Configure reads the files that the agent's settings name. Its results are event.Waiting and event.Configured.
+// Configure reads the files that the agent's settings name. Its results are event.Waiting and event.StepDone.
 type Configure struct{}
 
 // Preflight runs the checks, in place of any check that is under way. Its result is event.Checked.

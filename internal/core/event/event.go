@@ -35,11 +35,7 @@ type Waiting struct {
 // StepDone ends one step of the agent's start. Cause is set if the step has failed.
 type StepDone struct {
 	Cause cause.Cause
-}
-
-// Configured has the agent's options, now that its files are read. Cause is set if they are not valid.
-type Configured struct {
-	Cause   cause.Cause
+	// Options are set by the last step, which reads the agent's files.
 	Options AgentOptions
 }
 
@@ -222,7 +218,6 @@ func (Tick) isEvent()                      {}
 func (Signalled) isEvent()                 {}
 func (Waiting) isEvent()                   {}
 func (StepDone) isEvent()                  {}
-func (Configured) isEvent()                {}
 func (Checked) isEvent()                   {}
 func (Repaired) isEvent()                  {}
 func (JVMStarted) isEvent()                {}

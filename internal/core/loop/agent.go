@@ -113,8 +113,9 @@ func (a *agentRole) step(now time.Time) {
 	if a.ending == nil && a.supervisor != nil && a.drain.State() != drain.Deciding {
 		a.supervisor.Step(a.clock.now)
 		if a.supervisor.State() == supervise.Ended {
-			a.end(a.supervisor.Verdict())
-			a.ending.Replace = a.supervisor.Replaces() && a.ending.Cause.Failed()
+			verdict, replace := a.supervisor.Verdict()
+			a.end(verdict)
+			a.ending.Replace = replace && a.ending.Cause.Failed()
 		}
 	}
 	if a.ending == nil && a.build != nil {
@@ -138,10 +139,14 @@ func (a *agentRole) stepStart(now time.Time) {
 	case start.Ready:
 		a.options = a.start.Options()
 		a.config.Agent.Name = cmp.Or(a.options.Name, a.config.Agent.Name)
-		config := supervise.Config{Limits: a.config.Agent.Limits, Options: a.options, Backoff: a.config.Agent.Backoff}
-		a.supervisor = supervise.New(a.clock.now, config, a.out, a.failures)
+		a.supervisor = supervise.New(a.clock.now, supervise.Config{
+			Limits:   a.config.Agent.Limits,
+			Options:  a.options,
+			Backoff:  a.config.Agent.Backoff,
+			Out:      a.out,
+			Failures: a.failures,
+		})
 		a.beginWaitingBuild(now)
-	default:
 	}
 }
 

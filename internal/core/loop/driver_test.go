@@ -116,7 +116,7 @@ func (d *driver) do(e effect.Effect) event.Event {
 		return event.StepDone{}
 	case effect.Configure:
 		l := d.limits
-		return event.Configured{Options: event.AgentOptions{
+		return event.StepDone{Options: event.AgentOptions{
 			Reconnect: l.Reconnect, NoReconnect: l.NoReconnect, WebSocket: l.WebSocket, OwnLogging: l.OwnLogging,
 		}}
 	case effect.Preflight:

@@ -190,7 +190,7 @@ func (l *Loop) handleShared(now time.Time, e event.Event) {
 	// The rest is listed so that the linter finds an event that nothing takes.
 	case event.Tick: // step
 	case event.Sampled, event.ProcessesListed: // observe
-	case event.Waiting, event.StepDone, event.Configured: // the agent's start
+	case event.Waiting, event.StepDone: // the agent's start
 	case event.Checked, event.Repaired, event.JVMStartFailed, event.Logged: // its supervisor
 	case event.SocketsRead, event.CPUWaitRead: // its supervisor
 	case event.LogFlushed, event.NameChecked, event.JarsLoaded, event.JarsSaved: // the agent's role

@@ -147,7 +147,6 @@ func (s *sidecarRole) step(now time.Time) {
 		s.stepWaiting(now)
 	case drainingToo:
 		s.stepDrain(now)
-	default:
 	}
 }
 

@@ -47,7 +47,7 @@ type Incident struct {
 	Container string `json:"container,omitempty"`
 	// Message tells of the latest time that it happened, and Since is the first.
 	Message string    `json:"message"`
-	Since   time.Time `json:"since"`
+	Since   time.Time `json:"since,omitzero"`
 }
 
 // Workspace says how the agent will make the directories of a build.

@@ -59,26 +59,23 @@ func (c *Collector) Own() []record.Incident {
 
 // Raise logs an incident of this launcher's container, and keeps it. The numbers go into the log record.
 func (c *Collector) Raise(now time.Time, kind record.IncidentKind, message string, numbers ...effect.Number) {
-	c.raise(now, Incident{Kind: kind, Container: c.Container, Message: message}, numbers)
+	c.raise(record.Incident{Kind: kind, Container: c.Container, Message: message, Since: now}, numbers...)
 }
 
-func (c *Collector) raise(now time.Time, incident Incident, numbers []effect.Number) {
+func (c *Collector) raise(incident record.Incident, numbers ...effect.Number) {
 	incident.Message = text.Line(incident.Message, MessageLimit)
-	log := incident.Log(c.Pod)
+	log := Log(incident, c.Pod)
 	log.Numbers = numbers
 	c.Out.Add(log)
-	c.logged[incident.key()] = incident.Message
+	c.logged[key(incident)] = incident.Message
 
 	// A record that has been handed out is never changed.
 	c.own = slices.Clone(c.own)
-	i := slices.IndexFunc(c.own, func(old record.Incident) bool {
-		return old.Kind == incident.Kind && old.Container == incident.Container
-	})
+	i := slices.IndexFunc(c.own, func(old record.Incident) bool { return key(old) == key(incident) })
 	if i >= 0 {
 		c.own[i].Message = incident.Message
 	} else if len(c.own) < MaxIncidents {
-		first := record.Incident{Kind: incident.Kind, Container: incident.Container, Message: incident.Message, Since: now}
-		c.own = append(c.own, first)
+		c.own = append(c.own, incident)
 	}
 }
 
@@ -116,7 +113,8 @@ func (c *Collector) remember(now time.Time, p record.Peer) {
 	}
 	if killed && (c.Role == record.Agent || p.Role == record.Agent) {
 		container := text.Line(p.Container, nameLimit)
-		c.raise(now, Incident{Kind: record.ContainerKilled, Container: container, Message: describeKill(container, p)}, nil)
+		message := describeKill(container, p)
+		c.raise(record.Incident{Kind: record.ContainerKilled, Container: container, Message: message, Since: now})
 	}
 }
 
@@ -134,17 +132,17 @@ func describeKill(container string, p record.Peer) string {
 // logOthers repeats the other containers' incidents in the agent's log.
 func (c *Collector) logOthers() {
 	for _, incident := range incidentsOf(c.Records(record.Record{Incidents: c.own})) {
-		last, known := c.logged[incident.key()]
+		last, known := c.logged[key(incident)]
 		if last != incident.Message && (known || len(c.logged) < maxLaunchers) {
-			c.logged[incident.key()] = incident.Message
-			c.Out.Add(incident.Log(c.Pod))
+			c.logged[key(incident)] = incident.Message
+			c.Out.Add(Log(incident, c.Pod))
 		}
 	}
 }
 
 // Records returns the records of all launchers, given this one's own.
 func (c *Collector) Records(own record.Record) []record.Record {
-	records := make([]record.Record, 0, len(c.others)+1)
+	var records []record.Record
 	for _, p := range c.others {
 		records = append(records, p.Record)
 	}
@@ -157,7 +155,7 @@ func (c *Collector) PostEvents(now time.Time, id string) {
 		return
 	}
 	incidents := incidentsOf(c.Records(record.Record{Incidents: c.own}))
-	incidents = slices.DeleteFunc(incidents, func(i Incident) bool { return !getsEvent(i.Kind) })
+	incidents = slices.DeleteFunc(incidents, func(i record.Incident) bool { return !getsEvent(i.Kind) })
 	// A launcher that takes over posts the same first ones under the same names, so the API server has no more.
 	for _, incident := range incidents[:min(len(incidents), maxEvents)] {
 		name := eventID(incident)
@@ -186,8 +184,8 @@ func getsEvent(kind record.IncidentKind) bool {
 	return kind == record.OOMKill || kind == record.ContainerKilled || kind == record.PidsLimit || kind == record.DiskFull
 }
 
-func eventID(incident Incident) string {
+func eventID(incident record.Incident) string {
 	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(incident.key())) // a hash takes every write
+	_, _ = hash.Write([]byte(key(incident))) // a hash takes every write
 	return fmt.Sprintf("%016x", hash.Sum64())
 }

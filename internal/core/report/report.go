@@ -24,8 +24,8 @@ const (
 
 // Report is the pod's report. Its JSON names are part of the interface.
 type Report struct {
-	Containers []Container `json:"containers"`
-	Incidents  []Incident  `json:"incidents"`
+	Containers []Container       `json:"containers"`
+	Incidents  []record.Incident `json:"incidents"`
 }
 
 // Container is what one container has used. A figure that is not known is left out.
@@ -38,15 +38,8 @@ type Container struct {
 	CPUThrottled *float64 `json:"cpuThrottled,omitempty"`
 }
 
-// Incident is one kind of incident in one container.
-type Incident struct {
-	Kind      record.IncidentKind `json:"kind"`
-	Container string              `json:"container,omitempty"`
-	Message   string              `json:"message"`
-}
-
 // key is the same for all incidents of one kind in one container.
-func (i Incident) key() string {
+func key(i record.Incident) string {
 	return string(i.Kind) + "/" + i.Container
 }
 
@@ -89,23 +82,24 @@ func afterRestart(before, after Container) Container {
 }
 
 // incidentsOf returns one incident for each kind and container, in the order in which they first happened.
-func incidentsOf(records []record.Record) []Incident {
+// It leaves out their times.
+func incidentsOf(records []record.Record) []record.Incident {
 	var all []record.Incident
 	for _, r := range records {
 		all = append(all, r.Incidents[:min(len(r.Incidents), MaxIncidents)]...)
 	}
 	slices.SortStableFunc(all, func(a, b record.Incident) int { return a.Since.Compare(b.Since) })
 
-	incidents := []Incident{}
+	incidents := []record.Incident{}
 	seen := map[string]bool{}
 	for _, stored := range all {
-		incident := Incident{
+		incident := record.Incident{
 			Kind:      record.IncidentKind(text.Line(string(stored.Kind), nameLimit)),
 			Container: text.Line(stored.Container, nameLimit),
 			Message:   text.Line(stored.Message, MessageLimit),
 		}
-		if incident.Kind != "" && !seen[incident.key()] {
-			seen[incident.key()] = true
+		if incident.Kind != "" && !seen[key(incident)] {
+			seen[key(incident)] = true
 			incidents = append(incidents, incident)
 		}
 	}

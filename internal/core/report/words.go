@@ -60,7 +60,7 @@ func Hint(kind record.IncidentKind) string {
 }
 
 // Log returns the log record of an incident.
-func (i Incident) Log(pod string) effect.Log {
+func Log(i record.Incident, pod string) effect.Log {
 	return effect.Log{
 		Level:     effect.Warn,
 		Message:   string(i.Kind) + ": " + i.Message,

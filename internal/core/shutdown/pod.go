@@ -220,7 +220,6 @@ func (m *Machine) logKept(plan policy.Plan) {
 		m.logAboutPod(effect.Info, fmt.Sprintf("keeping the pod %s: %s", m.podName(), plan.Why), policy.ProtectedHint)
 	case policy.LeaveToSidecar:
 		m.Out.Log(effect.Info, "leaving the pod's deletion to its sidecar")
-	default:
 	}
 }
 

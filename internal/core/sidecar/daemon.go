@@ -78,7 +78,6 @@ func (d *Daemon) Handle(now time.Time, e event.Event) {
 		d.sweeper.onListed(now, e)
 	case event.CgroupsRemoved:
 		d.sweeper.onRemoved(now, e)
-	default:
 	}
 }
 
@@ -125,7 +124,7 @@ func (d *Daemon) onInspected(now time.Time, e event.DaemonInspected) {
 		d.Incidents.Raise(now, record.MTUMismatch, DescribeMTU(e.MTU))
 	}
 	if e.MakesCgroups {
-		d.sweeper.begin(now)
+		d.sweeper.pause(now)
 	}
 }
 

@@ -40,14 +40,9 @@ type sweeper struct {
 	warned     bool
 }
 
-func (s *sweeper) begin(now time.Time) {
+func (s *sweeper) pause(until time.Time) {
 	s.state = sweeperPausing
-	s.nextList = now
-}
-
-func (s *sweeper) pause(now time.Time) {
-	s.state = sweeperPausing
-	s.nextList = now.Add(listInterval)
+	s.nextList = until
 }
 
 func (s *sweeper) onListed(now time.Time, e event.CgroupsListed) {
@@ -65,7 +60,7 @@ func (s *sweeper) onListed(now time.Time, e event.CgroupsListed) {
 }
 
 func (s *sweeper) onRemoved(now time.Time, e event.CgroupsRemoved) {
-	s.pause(now)
+	s.pause(now.Add(listInterval))
 	if e.Cgroups > 0 {
 		const message = "removed %s of %s that dead Docker daemons had left on the node"
 		s.out.Add(effect.Log{
@@ -102,7 +97,7 @@ func (s *sweeper) step(now time.Time, allowed func() bool) {
 	switch {
 	case !allowed():
 		s.emptySince = nil
-		s.pause(now)
+		s.pause(now.Add(listInterval))
 	case s.state == sweeperListed:
 		s.removeAbandoned(now)
 	default:
@@ -121,7 +116,7 @@ func (s *sweeper) removeAbandoned(now time.Time) {
 		}
 	}
 	if len(abandoned) == 0 {
-		s.pause(now)
+		s.pause(now.Add(listInterval))
 		return
 	}
 	s.state = sweeperRemoving

@@ -41,7 +41,7 @@ type Machine struct {
 	failures *failures.Reporter
 
 	state State
-	limit timer.Timer
+	began time.Time
 	// cause is what holds up the step that is under way, or why the start has failed.
 	cause   cause.Cause
 	options event.AgentOptions
@@ -49,12 +49,8 @@ type Machine struct {
 
 // New begins the first step.
 func New(now time.Time, config Config, out *effect.Queue, reporter *failures.Reporter) *Machine {
-	m := &Machine{config: config, out: out, failures: reporter, state: Waiting}
-	if config.Timeout > 0 {
-		m.limit = timer.At(now.Add(config.Timeout))
-	}
 	out.Add(effect.WaitForDependencies{})
-	return m
+	return &Machine{config: config, out: out, failures: reporter, state: Waiting, began: now}
 }
 
 // State returns the state.
@@ -72,15 +68,8 @@ func (m *Machine) Options() event.AgentOptions {
 	return m.options
 }
 
-func (m *Machine) over() bool {
-	return m.state == Ready || m.state == Failed
-}
-
 // Handle takes an event.
 func (m *Machine) Handle(now time.Time, e event.Event) {
-	if m.over() {
-		return
-	}
 	switch e := e.(type) {
 	case event.Waiting:
 		m.cause = e.Cause
@@ -88,8 +77,6 @@ func (m *Machine) Handle(now time.Time, e event.Event) {
 			m.failures.Report(now, e.Cause)
 		}
 	case event.StepDone:
-		m.onStepDone(e.Cause)
-	case event.Configured:
 		m.options = e.Options
 		m.onStepDone(e.Cause)
 	}
@@ -116,10 +103,10 @@ func (m *Machine) onStepDone(failure cause.Cause) {
 
 // Deadline returns when the time for the start is up.
 func (m *Machine) Deadline() timer.Timer {
-	if m.over() {
+	if m.state == Ready || m.state == Failed {
 		return timer.Never()
 	}
-	return m.limit
+	return timer.Limit(m.began, m.config.Timeout)
 }
 
 // Step fails the start if its time is up.

@@ -27,7 +27,7 @@ type attemptState string
 
 const (
 	// A lost connection alone opens no attempt, so that a misread line cannot end a healthy agent.
-	noAttempt   attemptState = "none"
+	noAttempt   attemptState = ""
 	attemptOpen attemptState = "open"
 	// attemptChecked means that the attempt takes long, so preflight runs at the same time.
 	attemptChecked attemptState = "checked"
@@ -66,7 +66,7 @@ func (a *attempt) open(at time.Time) {
 
 // close forgets all that was open, because an outcome has come.
 func (a *attempt) close() {
-	*a = attempt{state: noAttempt}
+	*a = attempt{}
 }
 
 // onAttempt takes the start of an attempt, or its failure.
@@ -102,7 +102,7 @@ func (m *Machine) onAttemptFailed(c cause.Cause) {
 	j.attempt.open(m.now.Add(agentPause))
 	// A connection may come before the diagnosis does.
 	m.flaps.failed(c)
-	if c.Reason == cause.IncompatibleAgent && m.options.WebSocket {
+	if c.Reason == cause.IncompatibleAgent && m.Options.WebSocket {
 		// Over WebSocket the agent connects all the same, until Jenkins drops it.
 		j.incompatible = failure{m.now, c}
 	}
@@ -138,7 +138,7 @@ func (m *Machine) examine(f failure) {
 	case m.canRepair(f.cause) && m.repair.state == repaired:
 		m.replaceJVM(f)
 	case m.canRepair(f.cause):
-		if m.failures.Last().Reason == "" {
+		if m.Failures.Last().Reason == "" {
 			m.report(f.cause)
 		}
 		m.awaitVerdict(awaitingRepair, f)
@@ -148,7 +148,7 @@ func (m *Machine) examine(f failure) {
 	default:
 		m.awaitVerdict(awaitingDiagnosis, f)
 		m.checkID++
-		m.out.Add(effect.Diagnose{ID: m.checkID, Logged: a.diagnosing.cause, SecretWorked: m.clocks.reconnecting})
+		m.Out.Add(effect.Diagnose{ID: m.checkID, Logged: a.diagnosing.cause, SecretWorked: m.clocks.reconnecting})
 	}
 }
 
@@ -172,7 +172,7 @@ func (m *Machine) attemptCheckAt() timer.Timer {
 // lastChanceEnds returns when an attempt with no outcome has used up the connect limit.
 func (m *Machine) lastChanceEnds() timer.Timer {
 	chance := checkAfter
-	if m.failures.Last().Failed() {
+	if m.Failures.Last().Failed() {
 		chance = lastChance
 	}
 	return m.clocks.connectLimit().NotBefore(m.jvm.attempt.beganAt.Add(chance))
@@ -238,7 +238,7 @@ func (m *Machine) judge(f failure, found cause.Cause) {
 	}
 	c.Outage = c.Outage || javaSeesOutage
 	m.count(f.at, c)
-	noSecondAttempt := m.options.NoReconnect && !m.options.WebSocket
+	noSecondAttempt := m.Options.NoReconnect && !m.Options.WebSocket
 	switch {
 	case c.Permanent() && j.neverConnected():
 		m.end(c)

@@ -12,7 +12,7 @@ import (
 type controllerState string
 
 const (
-	notObserved    controllerState = "not observed"
+	notObserved    controllerState = ""
 	controllerUp   controllerState = "up"
 	controllerDown controllerState = "down"
 )
@@ -45,28 +45,6 @@ type clocks struct {
 	refusalLimit timer.Timer
 }
 
-func firstConnection(now time.Time, limits Limits) clocks {
-	return clocks{
-		began:      now,
-		connect:    limits.Connect,
-		outage:     limits.Outage,
-		refusal:    limits.Refusal,
-		controller: notObserved,
-		observedAt: now,
-	}
-}
-
-func reconnection(now time.Time, limits Limits, limit time.Duration) clocks {
-	return clocks{
-		began:        now,
-		reconnecting: true,
-		reconnect:    limit,
-		refusal:      limits.RefusalConnected,
-		controller:   notObserved,
-		observedAt:   now,
-	}
-}
-
 // fail records a failed attempt.
 func (k *clocks) fail(at time.Time, c cause.Cause) {
 	k.observe(at, c.Outage)
@@ -75,7 +53,7 @@ func (k *clocks) fail(at time.Time, c cause.Cause) {
 	if !c.Refused() {
 		k.refusalLimit = timer.Never()
 	} else if !k.refusalLimit.IsSet() {
-		k.refusalLimit = limitAfter(at, k.refusal)
+		k.refusalLimit = timer.Limit(at, k.refusal)
 	}
 }
 
@@ -95,14 +73,6 @@ func (k *clocks) observe(at time.Time, down bool) {
 	k.observedAt = k.observedAt.Add(elapsed)
 }
 
-// limitAfter returns when a limit that runs from a time has passed.
-func limitAfter(from time.Time, limit time.Duration) timer.Timer {
-	if limit == 0 {
-		return timer.Never()
-	}
-	return timer.At(from.Add(limit))
-}
-
 // allowedUp returns how long the agent may fail while the controller is up. Zero is no limit.
 func (k *clocks) allowedUp() time.Duration {
 	if k.connect == 0 {
@@ -120,7 +90,7 @@ func (k *clocks) allowedUp() time.Duration {
 
 // outageLimit returns when the outage limit passes for this pod alone, if the controller stays down.
 func (k *clocks) outageLimit() timer.Timer {
-	return limitAfter(k.observedAt.Add(k.starved-k.down), k.outage)
+	return timer.Limit(k.observedAt.Add(k.starved-k.down), k.outage)
 }
 
 // connectLimit returns when the connect limit passes if nothing changes.
@@ -128,7 +98,7 @@ func (k *clocks) outageLimit() timer.Timer {
 func (k *clocks) connectLimit() timer.Timer {
 	switch {
 	case k.controller != controllerDown:
-		return limitAfter(k.observedAt.Add(-k.up), k.allowedUp())
+		return timer.Limit(k.observedAt.Add(-k.up), k.allowedUp())
 	case k.earlier.Down != nil:
 		return k.outageLimit().Add(-*k.earlier.Down)
 	}
@@ -136,7 +106,7 @@ func (k *clocks) connectLimit() timer.Timer {
 }
 
 func (k *clocks) reconnectLimit() timer.Timer {
-	return limitAfter(k.began, k.reconnect)
+	return timer.Limit(k.began, k.reconnect)
 }
 
 // nextLimit returns when the first of the limits passes if nothing changes.
@@ -150,7 +120,7 @@ func (k *clocks) nextLimit() timer.Timer {
 	}
 	if k.connect > 0 && k.outage > 0 {
 		// However the time of a flapping controller is divided, one of the two limits has passed by then.
-		next = timer.Earliest(next, limitAfter(k.began, k.allowedUp()+k.outage))
+		next = timer.Earliest(next, timer.Limit(k.began, k.allowedUp()+k.outage))
 	}
 	return next
 }

@@ -30,7 +30,6 @@ func (m *Machine) observe(sockets event.Sockets) {
 	case connection.Recovered:
 		j.attempt.close()
 		m.announceConnection()
-	default:
 	}
 	m.forgetOldLines()
 	if heldSocket {
@@ -41,7 +40,7 @@ func (m *Machine) observe(sockets event.Sockets) {
 func (m *Machine) onConnectedLine(e event.Logged) {
 	j := &m.jvm
 	change := j.connection.OnConnected(m.now, e.Sockets, e.Ports)
-	m.out.Log(effect.Debug, fmt.Sprintf("the connection's socket is found: %t", j.connection.HasSockets()))
+	m.Out.Log(effect.Debug, fmt.Sprintf("the connection's socket is found: %t", j.connection.HasSockets()))
 	if change == connection.Replaced {
 		m.onConnectionLost(m.now)
 	}
@@ -64,19 +63,19 @@ func (m *Machine) onConnectedLine(e event.Logged) {
 }
 
 func (m *Machine) announceConnection() {
-	m.out.Add(effect.CancelCheck{})
-	m.failures.Clear()
+	m.Out.Add(effect.CancelCheck{})
+	m.Failures.Clear()
 	if m.jvm.preflight.Failed() {
-		m.out.Add(effect.Log{
+		m.Out.Add(effect.Log{
 			Level:   effect.Warn,
 			Message: "Java has connected, although preflight fails: " + m.jvm.preflight.Message,
 			Hint:    "the fault may just have passed; if every pod logs this, LAUNCHER_PREFLIGHT=false saves the wait",
 		})
 		m.jvm.preflight = cause.Cause{}
 	}
-	name := m.options.Name
-	m.out.Add(effect.Log{Level: effect.Info, Agent: name, Message: fmt.Sprintf("agent %q is connected", name)})
-	m.out.Add(effect.TuneForIdle{})
+	name := m.Options.Name
+	m.Out.Add(effect.Log{Level: effect.Info, Agent: name, Message: fmt.Sprintf("agent %q is connected", name)})
+	m.Out.Add(effect.TuneForIdle{})
 }
 
 // onConnectionLost takes the end of a connection, which has lasted until a time.
@@ -85,7 +84,7 @@ func (m *Machine) onConnectionLost(until time.Time) {
 	j.attempt.close()
 	j.silence.since = m.now
 	if j.intent != dismissed {
-		m.out.Log(effect.Warn, "the connection is lost")
+		m.Out.Log(effect.Warn, "the connection is lost")
 	}
 	if j.incompatible.cause.Failed() && m.now.Sub(j.incompatible.at) <= incompatibleWithin {
 		if j.hasLimits() {
@@ -97,15 +96,21 @@ func (m *Machine) onConnectionLost(until time.Time) {
 	}
 	m.startReconnecting()
 	m.flaps.ended(j.connectedAt, until)
-	limit := m.limits.RefusalConnected
+	limit := m.Limits.RefusalConnected
 	if j.hasLimits() && limit > 0 && m.flaps.count >= flapLimit && m.now.Sub(m.flaps.since) >= limit {
 		m.end(m.flaps.explain(m.now))
 	}
 }
 
 func (m *Machine) startReconnecting() {
-	m.clocks = reconnection(m.now, m.limits, m.options.Reconnect)
-	m.backoff.Reset()
+	m.clocks = clocks{
+		began:        m.now,
+		observedAt:   m.now,
+		reconnecting: true,
+		reconnect:    m.Options.Reconnect,
+		refusal:      m.Limits.RefusalConnected,
+	}
+	m.Backoff.Reset()
 }
 
 // flaps counts the connections in a row that have ended at once.

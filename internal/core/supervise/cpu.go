@@ -39,7 +39,7 @@ func (m *Machine) watchCPU() {
 func (m *Machine) readCPUWait() {
 	m.cpu.next = timer.Never()
 	if m.stats.Connections == 0 {
-		m.out.Add(effect.ReadCPUWait{})
+		m.Out.Add(effect.ReadCPUWait{})
 	}
 }
 
@@ -68,14 +68,14 @@ func (m *Machine) onStarved(d time.Duration) {
 	a.beganAt = a.beganAt.Add(d)
 	a.nextCheck = a.nextCheck.Add(d)
 	if m.cpu.starved >= notablyStarved && m.cpu.starved-d < notablyStarved {
-		m.out.Add(effect.Log{Level: effect.Warn, Message: starvedMessage, Hint: starvedHint})
+		m.Out.Add(effect.Log{Level: effect.Warn, Message: starvedMessage, Hint: starvedHint})
 	}
 }
 
 // WhyNotConnected returns the latest failure. Without one, it names a shortage of CPU before the first connection.
 func (m *Machine) WhyNotConnected() cause.Cause {
-	if m.failures.Last().Failed() || m.stats.Connections > 0 || m.cpu.starved < notablyStarved {
-		return m.failures.Last()
+	if m.Failures.Last().Failed() || m.stats.Connections > 0 || m.cpu.starved < notablyStarved {
+		return m.Failures.Last()
 	}
 	return cause.Cause{Reason: cause.Unreachable, Message: starvedMessage, Hint: starvedHint}
 }

@@ -31,7 +31,7 @@ const (
 // FirstLimit returns when a pod that does not work yet must be checked.
 // That is its connect limit, but it also passes while the controller is down.
 func (m *Machine) FirstLimit() timer.Timer {
-	first := timer.Earliest(limitAfter(m.began, m.limits.Connect), limitAfter(m.began, m.limits.Outage))
+	first := timer.Earliest(timer.Limit(m.began, m.Limits.Connect), timer.Limit(m.began, m.Limits.Outage))
 	return first.Add(m.cpu.starved)
 }
 
@@ -44,13 +44,8 @@ func (m *Machine) OnPodChecked(kind PodKind, earlier history.Earlier) {
 		m.clocks.earlier = earlier
 	}
 	if kind == UndeletablePod {
-		m.clocks.keepTrying = m.limits.Replace
+		m.clocks.keepTrying = m.Limits.Replace
 	}
-}
-
-// Replaces reports whether the verdict is to replace the pod, and not to fail the build.
-func (m *Machine) Replaces() bool {
-	return m.replaces
 }
 
 // podMatters reports whether the ending for a failure depends on the kind of pod.
@@ -74,22 +69,22 @@ func (m *Machine) endAtLimit(c cause.Cause) {
 	}
 	failing := m.clocks.up
 	earlier := m.clocks.earlier.Other
-	limit := m.limits.Replace
+	limit := m.Limits.Replace
 	if c.Outage {
 		failing = m.clocks.down
 		earlier = m.clocks.earlier.Down
-		limit = m.limits.Outage
+		limit = m.Limits.Outage
 	}
 	failing = max(failing-m.cpu.starved, 0)
 	if earlier != nil {
 		failing += *earlier
 	}
 	tooLong := earlier != nil && limit > 0 && failing >= limit
-	m.replaces = m.pod == ReplaceablePod && m.limits.Replace > 0 && !tooLong
+	m.replaces = m.pod == ReplaceablePod && m.Limits.Replace > 0 && !tooLong
 	switch {
 	case m.replaces:
 		m.verdict.Message += "; replacing the pod"
-	case earlier != nil || m.limits.Replace > 0:
+	case earlier != nil || m.Limits.Replace > 0:
 		m.verdict.Message += "; " + FailingFor(failing)
 	}
 }

@@ -27,7 +27,7 @@ func (m *Machine) onExit(e event.JVMExited) {
 		m.restartWithoutTuning()
 	case m.killedByBuild(e):
 		m.stats.Restarts++
-		m.out.Log(effect.Warn, e.Cause.Message+", so it is started again")
+		m.Out.Log(effect.Warn, e.Cause.Message+", so it is started again")
 		m.restart()
 	default:
 		j.exit = e.Cause
@@ -51,7 +51,7 @@ func (m *Machine) onAgentCodeRuns() {
 		return
 	}
 	m.jvm.testsTuning = false
-	m.out.Add(effect.Log{
+	m.Out.Add(effect.Log{
 		Level:   effect.Warn,
 		Message: "the JVM died at once with the launcher's options for a faster start, so it is started without them",
 		Hint:    "if the image has a start-up archive, run jnlp-launcher warm again in its build",
@@ -63,7 +63,7 @@ func (m *Machine) killedByBuild(e event.JVMExited) bool {
 	j := &m.jvm
 	signal := cause.Signal(e.Cause.Status - 128)
 	switch {
-	case !m.limits.RestartKilled || signal < 1 || signal > lastSignal || m.Dismissed():
+	case !m.Limits.RestartKilled || signal < 1 || signal > lastSignal || m.Dismissed():
 		return false
 	case signal == cause.SIGKILL && !e.NoOOMKill:
 		return false
@@ -84,15 +84,15 @@ func (m *Machine) classifyExit() {
 		m.end(Dismissal())
 	case j.exitedByItself() && !j.logReadable && last.Remedy.NewerJava != "":
 		m.state = Repairing
-		m.jvm = newJVM(m.now, m.out)
+		m.forgetJVM()
 		m.beginRepair(last)
 	case j.exitedByItself() && last.Permanent():
 		m.end(last)
 	case !j.logReadable:
 		m.classifySilentExit()
-	case code == 0 && m.options.NoReconnect && !j.neverConnected() && !last.Failed():
+	case code == 0 && m.Options.NoReconnect && !j.neverConnected() && !last.Failed():
 		m.end(plainExit())
-	case j.exitedByItself() && (j.intent == bailedOut || m.options.NoReconnect && last.Failed()):
+	case j.exitedByItself() && (j.intent == bailedOut || m.Options.NoReconnect && last.Failed()):
 		m.giveUp(cmp.Or(m.clocks.latest, cause.Cause{
 			Reason:  cause.Unreachable,
 			Message: "the connection was lost, and -noReconnectAfter ran out before the agent tried again",
@@ -153,7 +153,7 @@ func (m *Machine) onStopped(exit cause.Cause) {
 }
 
 func (m *Machine) restartOrEnd(crash cause.Cause) {
-	if m.stats.Restarts >= m.limits.MaxRestarts {
+	if m.stats.Restarts >= m.Limits.MaxRestarts {
 		m.end(crash)
 		return
 	}
@@ -164,7 +164,7 @@ func (m *Machine) restartOrEnd(crash cause.Cause) {
 
 func (m *Machine) restart() {
 	if m.jvm.connection.Up() {
-		m.out.Log(effect.Warn, "the connection is lost")
+		m.Out.Log(effect.Warn, "the connection is lost")
 		m.startReconnecting()
 	}
 	m.pause()

@@ -6,7 +6,6 @@ import (
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/agentlog"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/cause"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/connection"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/core/effect"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/timer"
 )
@@ -63,12 +62,11 @@ type jvm struct {
 	exit cause.Cause
 }
 
-func newJVM(now time.Time, out *effect.Queue) jvm {
-	return jvm{
-		startedAt:  now,
-		intent:     retrying,
-		connection: connection.New(out),
-		attempt:    attempt{state: noAttempt},
+// forgetJVM makes room for the next JVM, which has all that has been repaired so far.
+func (m *Machine) forgetJVM() {
+	m.jvm = jvm{startedAt: m.now, intent: retrying, connection: connection.New(m.Out)}
+	if m.repair.state == repaired {
+		m.repair.state = notRepairing
 	}
 }
 
@@ -154,10 +152,10 @@ func (m *Machine) onLogReadable() {
 	j := &m.jvm
 	// The agent has only now begun. So an earlier Connected was the line of a Java agent.
 	if j.connection.Up() && !j.connection.HasSocketToController() {
-		j.connection = connection.New(m.out)
+		j.connection = connection.New(m.Out)
 	}
 	j.logReadable = true
-	if j.hasLimits() && !m.options.OwnLogging && j.attempt.state == noAttempt {
+	if j.hasLimits() && !m.Options.OwnLogging && j.attempt.state == noAttempt {
 		j.attempt.open(m.now)
 	}
 }

@@ -53,14 +53,18 @@ type Stats struct {
 	Restarts    int
 }
 
+// Config has what a machine needs.
+type Config struct {
+	Limits   Limits
+	Options  event.AgentOptions
+	Backoff  timer.Backoff
+	Out      *effect.Queue
+	Failures *failures.Reporter
+}
+
 // Machine follows one agent from its first preflight to its verdict.
 type Machine struct {
-	limits   Limits
-	options  event.AgentOptions
-	backoff  timer.Backoff
-	out      *effect.Queue
-	failures *failures.Reporter
-
+	Config
 	state State
 	// now is the time of the event that is being handled.
 	now     time.Time
@@ -89,30 +93,18 @@ type Machine struct {
 	tuning bool
 }
 
-// Config has what a machine needs.
-type Config struct {
-	Limits  Limits
-	Options event.AgentOptions
-	Backoff timer.Backoff
-}
-
 // New returns a machine whose limits run from now.
-func New(now time.Time, config Config, out *effect.Queue, reporter *failures.Reporter) *Machine {
-	return &Machine{
-		limits:   config.Limits,
-		options:  config.Options,
-		backoff:  config.Backoff,
-		out:      out,
-		failures: reporter,
-		state:    Pausing,
-		now:      now,
-		began:    now,
-		jvm:      newJVM(now, out),
-		clocks:   firstConnection(now, config.Limits),
-		repair:   repair{state: notRepairing},
-		checkAt:  now,
-		tuning:   true,
+func New(now time.Time, config Config) *Machine {
+	m := &Machine{Config: config, state: Pausing, now: now, began: now, checkAt: now, tuning: true}
+	m.clocks = clocks{
+		began:      now,
+		observedAt: now,
+		connect:    m.Limits.Connect,
+		outage:     m.Limits.Outage,
+		refusal:    m.Limits.Refusal,
 	}
+	m.forgetJVM()
+	return m
 }
 
 // State returns the state.
@@ -120,9 +112,9 @@ func (m *Machine) State() State {
 	return m.state
 }
 
-// Verdict returns why the agent has ended, once the state is Ended.
-func (m *Machine) Verdict() cause.Cause {
-	return m.verdict
+// Verdict returns why the agent has ended, once the state is Ended. With replace, the build is to get a new pod.
+func (m *Machine) Verdict() (c cause.Cause, replace bool) {
+	return m.verdict, m.replaces
 }
 
 // Stats returns the counts.
@@ -182,7 +174,6 @@ func (m *Machine) onChecked(e event.Checked) {
 		m.onPreflight(e.Cause)
 	case Running:
 		m.onCheckedWhileRunning(e.Cause)
-	default:
 	}
 }
 
@@ -211,7 +202,7 @@ func (m *Machine) Step(now time.Time) {
 		m.check()
 	case Checking, Repairing:
 		m.checkID++ // the check under way is of no more use
-		m.startDespite(m.failures.Last())
+		m.startDespite(m.Failures.Last())
 	case Running:
 		m.jvm.connection.Step(now)
 		if m.cpu.next.Due(now) {
@@ -222,7 +213,6 @@ func (m *Machine) Step(now time.Time) {
 		} else if m.attemptCheckAt().Due(now) {
 			m.checkAttempt()
 		}
-	default:
 	}
 }
 
@@ -234,7 +224,7 @@ func (m *Machine) count(at time.Time, c cause.Cause) {
 }
 
 func (m *Machine) report(c cause.Cause) {
-	m.failures.Report(m.now, m.explain(c))
+	m.Failures.Report(m.now, m.explain(c))
 }
 
 // explain adds to a failure what only this machine knows.
@@ -247,7 +237,7 @@ func (m *Machine) explain(c cause.Cause) cause.Cause {
 
 func (m *Machine) stop() {
 	m.state = Stopping
-	m.out.Add(effect.StopJVM{})
+	m.Out.Add(effect.StopJVM{})
 }
 
 func (m *Machine) end(c cause.Cause) {

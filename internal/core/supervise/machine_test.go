@@ -36,9 +36,11 @@ func (a agent) run() (*supervise.Machine, time.Duration) {
 			Connect: time.Minute, Outage: 15 * time.Minute, Replace: 5 * time.Minute,
 			Refusal: 30 * time.Second, RefusalConnected: 5 * time.Minute,
 		},
-		Options: event.AgentOptions{Reconnect: time.Hour},
-		Backoff: backoff.NewConstantBackOff(time.Second),
-	}, out, failures.NewReporter(out, time.Hour))
+		Options:  event.AgentOptions{Reconnect: time.Hour},
+		Backoff:  backoff.NewConstantBackOff(time.Second),
+		Out:      out,
+		Failures: failures.NewReporter(out, time.Hour),
+	})
 	m.OnPodChecked(a.pod, a.earlier)
 
 	var elapsed time.Duration
@@ -115,10 +117,11 @@ func TestHowAnAgentEnds(t *testing.T) {
 		"a node that Jenkins lost": {agent{fault: secret, pod: replaceable, connectsFirst: true}, 5 * time.Minute, "31 attempts"},
 	} {
 		m, after := c.run()
-		message := m.Verdict().Message
+		verdict, replaces := m.Verdict()
+		message := verdict.Message
 		wantReplaced := c.says == replaced || c.throttledFor > 0
-		if after != c.after || !strings.Contains(message, c.says) || m.Replaces() != wantReplaced {
-			t.Errorf("%s: after %s, replaces %t: %s", name, after, m.Replaces(), message)
+		if after != c.after || !strings.Contains(message, c.says) || replaces != wantReplaced {
+			t.Errorf("%s: after %s, replaces %t: %s", name, after, replaces, message)
 		}
 	}
 }

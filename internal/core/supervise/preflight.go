@@ -26,7 +26,7 @@ func (m *Machine) check() {
 
 func (m *Machine) requestPreflight() {
 	m.checkID++
-	m.out.Add(effect.Preflight{ID: m.checkID})
+	m.Out.Add(effect.Preflight{ID: m.checkID})
 }
 
 // onPreflight takes the result of the preflight before a JVM.
@@ -67,7 +67,7 @@ func (m *Machine) startDespite(c cause.Cause) {
 		m.onStartFailed(c)
 		return
 	}
-	m.out.Log(effect.Info, "starting Java although the checks still fail, in case they are wrong")
+	m.Out.Log(effect.Info, "starting Java although the checks still fail, in case they are wrong")
 	m.startJVM(c)
 	m.jvm.stopOnFailure = true
 }
@@ -75,7 +75,7 @@ func (m *Machine) startDespite(c cause.Cause) {
 // lastStart returns when Java is started without waiting for a slow preflight.
 // That is at the connect limit, which has to end an agent before Jenkins gives up on it.
 func (m *Machine) lastStart() timer.Timer {
-	if !m.startDespitePreflight.IsSet() || m.failures.Last().Remedy.JarMissing {
+	if !m.startDespitePreflight.IsSet() || m.Failures.Last().Remedy.JarMissing {
 		return timer.Never()
 	}
 	return m.clocks.connectLimit().NotBefore(m.checkAt.Add(slowCheck))
@@ -83,19 +83,17 @@ func (m *Machine) lastStart() timer.Timer {
 
 func (m *Machine) startJVM(preflight cause.Cause) {
 	m.state = Running
-	m.jvm = newJVM(m.now, m.out)
+	m.forgetJVM()
 	m.jvm.preflight = preflight
-	m.repair.forgetSuccess()
-	m.out.Add(effect.StartJVM{Tuned: m.tuning})
+	m.Out.Add(effect.StartJVM{Tuned: m.tuning})
 	m.watchCPU()
 }
 
 // pause waits before the next preflight. It does not wait past a limit, or past a start despite preflight.
 func (m *Machine) pause() {
 	m.state = Pausing
-	m.jvm = newJVM(m.now, m.out)
-	m.repair.forgetSuccess()
-	next := timer.At(m.now.Add(m.backoff.NextBackOff()))
+	m.forgetJVM()
+	next := timer.At(m.now.Add(m.Backoff.NextBackOff()))
 	if m.startDespitePreflight.IsSet() {
 		next = timer.Earliest(next, m.startDespitePreflight, m.clocks.nextLimit())
 	}

@@ -9,7 +9,7 @@ import (
 type repairState string
 
 const (
-	notRepairing repairState = "not repairing"
+	notRepairing repairState = ""
 	repairing    repairState = "repairing"
 	// repaired means that the next JVM will differ from the last one.
 	repaired repairState = "repaired"
@@ -26,14 +26,8 @@ type repair struct {
 	failure cause.Cause
 }
 
-func (r *repair) forgetSuccess() {
-	if r.state == repaired {
-		r.state = notRepairing
-	}
-}
-
 func (m *Machine) canRepair(c cause.Cause) bool {
-	return c.Remedy.NewerJava != "" || c.Remedy.FetchJar && m.limits.FetchJar
+	return c.Remedy.NewerJava != "" || c.Remedy.FetchJar && m.Limits.FetchJar
 }
 
 // beginRepair asks for a repair, unless one is under way.
@@ -41,7 +35,7 @@ func (m *Machine) beginRepair(c cause.Cause) {
 	m.repair.failure = c
 	if m.repair.state != repairing {
 		m.repair.state = repairing
-		m.out.Add(effect.Repair{Cause: c})
+		m.Out.Add(effect.Repair{Cause: c})
 	}
 }
 

@@ -59,20 +59,17 @@ func (m *Machine) stuckAt() timer.Timer {
 		quiet = quiet.NotBefore(outOfMemory.at)
 	}
 
-	if j.attempt.state != noAttempt {
-		// A logged attempt proves that no socket is a connection. An attempt that only stalls has rules of its own.
-		if outOfMemory.cause.Failed() {
-			return quiet.Add(wait)
-		}
-		return timer.Never()
-	}
-
-	// A socket delays the verdict, because it may be a connection that the log does not show.
+	attempting := j.attempt.state != noAttempt
 	atLimit := m.clocks.reconnectLimit().NotBefore(quiet.Add(wait).Time())
 	switch {
-	case j.connection.AnyTrackedIsOpen() && !outOfMemory.cause.Failed():
+	case !outOfMemory.cause.Failed() && (attempting || j.connection.AnyTrackedIsOpen()):
+		// An attempt that only stalls has rules of its own.
 		return timer.Never()
+	case attempting:
+		// A logged attempt proves that no socket is a connection.
+		return quiet.Add(wait)
 	case j.holdsSocket():
+		// A socket delays the verdict, because it may be a connection that the log does not show.
 		return atLimit
 	}
 	return timer.Earliest(atLimit, quiet.NotBefore(j.silence.lastSocketAt).Add(wait))

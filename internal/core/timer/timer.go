@@ -22,6 +22,14 @@ func Never() Timer {
 	return Timer{}
 }
 
+// Limit returns when a limit that runs from a time has passed. Zero is no limit.
+func Limit(from time.Time, limit time.Duration) Timer {
+	if limit == 0 {
+		return Never()
+	}
+	return At(from.Add(limit))
+}
+
 // IsSet reports whether the timer will ever be due.
 func (t Timer) IsSet() bool {
 	return t.set

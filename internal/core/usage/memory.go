@@ -51,14 +51,6 @@ type memoryWatch struct {
 	loggedName string
 }
 
-func newMemoryWatch(out *effect.Queue, incidents *report.Collector) memoryWatch {
-	return memoryWatch{out: out, incidents: incidents, level: low}
-}
-
-func (w *memoryWatch) nearLimit() bool {
-	return NearLimit(w.usage.Memory, w.limit)
-}
-
 // NearLimit reports whether a container uses so much memory that it is watched closely. A limit of 0 is none.
 func NearLimit(used, limit int64) bool {
 	return limit > 0 && used > limit/100*watchPercent

@@ -22,29 +22,20 @@ const (
 	repeatInterval = 10 * time.Second
 )
 
-type state string
-
-const (
-	pausing  state = "pausing"
-	sampling state = "sampling"
-	// samplingLast waits for the sample that the summary needs.
-	samplingLast state = "sampling last"
-	finished     state = "finished"
-)
-
 // Machine samples the container at intervals.
 type Machine struct {
 	out       *effect.Queue
 	incidents *report.Collector
-	state     state
-	next      timer.Timer
+	// next is not set while a sample is being taken.
+	next timer.Timer
+	// wantsLast is set once the summary needs a sample, and hasLast once that has come.
+	wantsLast, hasLast bool
 
 	// These are nil until there is a sample. atLastKill is the first one until there is an OOM kill.
 	first, atLastKill, last *event.Sampled
 	memory                  memoryWatch
-	// forksLoggedAt is when refused forks were last logged.
-	forksLoggedAt timer.Timer
-	volumeFull    bool
+	forksLoggedAt           time.Time
+	volumeFull              bool
 }
 
 // New returns a machine whose first sample is due at once.
@@ -52,9 +43,8 @@ func New(now time.Time, out *effect.Queue, incidents *report.Collector) *Machine
 	return &Machine{
 		out:       out,
 		incidents: incidents,
-		state:     pausing,
 		next:      timer.At(now),
-		memory:    newMemoryWatch(out, incidents),
+		memory:    memoryWatch{out: out, incidents: incidents, level: low},
 	}
 }
 
@@ -110,18 +100,13 @@ func (m *Machine) OnSampled(now time.Time, e event.Sampled) {
 	m.last = &e
 
 	switch {
-	case m.state != sampling:
-		m.state = finished
-	case m.memory.nearLimit():
-		m.pause(now.Add(quickInterval))
+	case m.wantsLast:
+		m.hasLast = true
+	case NearLimit(m.memory.usage.Memory, m.memory.limit):
+		m.next = timer.At(now.Add(quickInterval))
 	default:
-		m.pause(now.Add(sampleInterval))
+		m.next = timer.At(now.Add(sampleInterval))
 	}
-}
-
-func (m *Machine) pause(until time.Time) {
-	m.state = pausing
-	m.next = timer.At(until)
 }
 
 // OnProcessesListed takes a list of the largest processes.
@@ -130,10 +115,10 @@ func (m *Machine) OnProcessesListed(now time.Time, e event.ProcessesListed) {
 }
 
 func (m *Machine) onRefusedForks(now time.Time, total int64) {
-	if m.forksLoggedAt.IsSet() && !m.forksLoggedAt.Add(repeatInterval).Due(now) {
+	if now.Sub(m.forksLoggedAt) < repeatInterval {
 		return
 	}
-	m.forksLoggedAt = timer.At(now)
+	m.forksLoggedAt = now
 	message := "%s has reached the limit on processes and threads, and the kernel has refused %d new ones"
 	m.incidents.Raise(now, record.PidsLimit, fmt.Sprintf(message, report.Subject(m.incidents.Container), total))
 }
@@ -160,16 +145,16 @@ func DescribeFull(volume event.Volume) string {
 
 // SampleLast asks for the last sample. One that is under way will do.
 func (m *Machine) SampleLast() {
-	if m.state == pausing {
+	if m.next.IsSet() {
 		m.out.Add(effect.Sample{})
 	}
-	m.state = samplingLast
+	m.wantsLast = true
 	m.next = timer.Never()
 }
 
 // Finished reports whether the last sample has come.
 func (m *Machine) Finished() bool {
-	return m.state == finished
+	return m.hasLast
 }
 
 // Deadline returns when Step is next needed.
@@ -180,7 +165,6 @@ func (m *Machine) Deadline() timer.Timer {
 // Step takes a sample if one is due.
 func (m *Machine) Step(now time.Time) {
 	if m.next.Due(now) {
-		m.state = sampling
 		m.next = timer.Never()
 		m.out.Add(effect.Sample{})
 	}
