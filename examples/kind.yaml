@@ -1,5 +1,6 @@
 # Builds that run kind. Only the dind container has the pod's token, so kubectl
 # in a build is not confused by it, and that container does the deleting.
+# Without a token of its own, an agent that cannot connect keeps trying, and its pod is not replaced.
 apiVersion: v1
 kind: Pod
 spec:

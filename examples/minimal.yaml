@@ -3,7 +3,7 @@
 apiVersion: v1
 kind: Pod
 spec:
-  serviceAccountName: jenkins-agent # from deploy/; without it the pod cannot delete itself
+  serviceAccountName: jenkins-agent # from the chart or deploy/; without it the pod cannot delete or replace itself
   containers:
     - name: jnlp
       image: registry.example.com/jnlp-launcher-agent:VERSION
