@@ -140,26 +140,21 @@ func (s *services) send(e event.Event) {
 // run feeds the loop until it exits, and returns the exit code.
 func (r *runner) run(config loop.Config) int {
 	machine := loop.New(time.Now(), config)
-	source := newEventSource(r.init, r.results)
+	source := eventSource{init: r.init, results: r.results, signalled: r.init.Context().Done()}
 	for {
 		next := source.next(machine.Deadline())
-		r.keep(next)
+		if next.agent != nil {
+			r.useAgent(next.agent)
+		}
+		if next.child != nil {
+			r.child = next.child
+		}
 		for _, e := range machine.Handle(time.Now(), next.event) {
 			r.do(e)
 			if exit, ok := e.(effect.Exit); ok {
 				return exit.Code
 			}
 		}
-	}
-}
-
-// keep stores what a result has brought.
-func (r *runner) keep(next result) {
-	if next.agent != nil {
-		r.useAgent(next.agent)
-	}
-	if next.child != nil {
-		r.child = next.child
 	}
 }
 

@@ -20,10 +20,6 @@ type eventSource struct {
 	delayed *result
 }
 
-func newEventSource(init *signals.Init, results <-chan result) *eventSource {
-	return &eventSource{init: init, results: results, signalled: init.Context().Done()}
-}
-
 // next waits for the next event. At the deadline that is a Tick.
 func (s *eventSource) next(deadline timer.Timer) result {
 	if s.delayed != nil {

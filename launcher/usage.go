@@ -3,7 +3,6 @@ package launcher
 import (
 	"cmp"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
@@ -19,12 +18,7 @@ func (s *services) sample(agent *spec.Agent) {
 	if s.role == record.Agent {
 		workDir = cmp.Or(agent.WorkDir.Value, s.env.Get("JENKINS_AGENT_WORKDIR"))
 	}
-	sample := sampler.Sample(workDir)
-	if workDir != "" {
-		_, err := os.Lstat(filepath.Join(workDir, "workspace"))
-		sample.HasBuild = err == nil
-	}
-	s.send(sample)
+	s.send(sampler.Sample(workDir))
 }
 
 // cpuPeriod is the time for which the kubelet gives a container its share of the CPU.

@@ -86,7 +86,6 @@ func (in *Init) act(what action, sig syscall.Signal) {
 		}
 	case relay:
 		in.relay(sig)
-	case ignore:
 	}
 }
 

@@ -33,16 +33,6 @@ const (
 	ContainerNotStarted   Reason = "ContainerNotStarted"
 )
 
-// Reasons lists every reason.
-func Reasons() []Reason {
-	return []Reason{
-		Finished, Terminated, InvalidConfig, WorkDirUnusable, IncompatibleAgent, UnknownAgent, BadSecret,
-		HostNotFound, Unreachable, ControllerUnavailable, ListenerNotFound, UnexpectedResponse,
-		UntrustedCertificate, WebSocketBlocked, AlreadyConnected, AgentCrashed, DependencyNotReady, StartHookFailed,
-		ContainerNotStarted,
-	}
-}
-
 // Exit codes, from sysexits.h.
 const (
 	ExitUnavailable = 69

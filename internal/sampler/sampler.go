@@ -3,6 +3,7 @@ package sampler
 
 import (
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -22,6 +23,8 @@ func Sample(workDir string) event.Sampled {
 	if workDir != "" {
 		sample.Volume = Volume(workDir)
 		sample.Workspace = workspace(workDir)
+		_, err := os.Lstat(filepath.Join(workDir, "workspace"))
+		sample.HasBuild = err == nil
 	}
 	return sample
 }

@@ -57,8 +57,8 @@ func TestEachReasonHasItsEntry(t *testing.T) {
 	for _, constant := range regexp.MustCompile(`Reason = "(\w+)"`).FindAllStringSubmatch(read(t, rig.Root("internal/cause/cause.go")), -1) {
 		declared = append(declared, cause.Reason(constant[1]))
 	}
-	if !slices.Equal(documented, declared) || !slices.Equal(declared, cause.Reasons()) {
-		t.Errorf("the page has %v, the code declares %v and lists %v", documented, declared, cause.Reasons())
+	if !slices.Equal(documented, declared) {
+		t.Errorf("the page has %v, and the code declares %v", documented, declared)
 	}
 }
 

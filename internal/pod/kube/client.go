@@ -24,28 +24,6 @@ import (
 // answerLimit is above the largest object that etcd stores.
 const answerLimit = 4 << 20
 
-// HintedError is an error that the user can remove.
-type HintedError struct {
-	Err  error
-	Hint string
-}
-
-func (o *HintedError) Error() string {
-	return o.Err.Error()
-}
-
-func (o *HintedError) Unwrap() error {
-	return o.Err
-}
-
-// Hint returns the fix for an error of this package, if it has one.
-func Hint(err error) string {
-	if o, ok := errors.AsType[*HintedError](err); ok {
-		return o.Hint
-	}
-	return ""
-}
-
 // Client acts on one pod, as that pod.
 type Client struct {
 	Pod     Pod
@@ -63,20 +41,15 @@ func (a Account) Client() (*Client, error) {
 	token, err := a.read("token")
 	switch {
 	case host == "":
-		return nil, &HintedError{
-			errors.New("KUBERNETES_SERVICE_HOST is not set"),
-			"outside Kubernetes, set LAUNCHER_SELF_DELETE=never",
-		}
+		return nil, withHint(errors.New("KUBERNETES_SERVICE_HOST is not set"),
+			"outside Kubernetes, set LAUNCHER_SELF_DELETE=never")
 	case token == "":
-		return nil, &HintedError{
-			fmt.Errorf("there is no service account token in %s: %w", a.Dir, cmp.Or(err, errors.New("the file is empty"))),
-			"mount a token into this container or into a sidecar's, or set LAUNCHER_SELF_DELETE=never",
-		}
+		err = cmp.Or(err, errors.New("the file is empty"))
+		return nil, withHint(fmt.Errorf("there is no service account token in %s: %w", a.Dir, err),
+			"mount a token into this container or into a sidecar's, or set LAUNCHER_SELF_DELETE=never")
 	case pod.Name == "" || pod.Namespace == "":
-		return nil, &HintedError{
-			errors.New("the token does not name this pod"),
-			"set POD_NAME, POD_NAMESPACE and POD_UID through the downward API",
-		}
+		return nil, withHint(errors.New("the token does not name this pod"),
+			"set POD_NAME, POD_NAMESPACE and POD_UID through the downward API")
 	}
 	server := &url.URL{Scheme: "https", Host: net.JoinHostPort(host, cmp.Or(a.Env.Get("KUBERNETES_SERVICE_PORT"), "443"))}
 	transport, err := rest.TransportFor(&rest.Config{
@@ -85,10 +58,8 @@ func (a Account) Client() (*Client, error) {
 		Proxy:           func(*http.Request) (*url.URL, error) { return nil, nil }, //nolint:nilnil // that means no proxy
 	})
 	if err != nil {
-		return nil, &HintedError{
-			fmt.Errorf("cannot use ca.crt in %s: %w", a.Dir, files.WithoutPath(err)),
-			"project the ConfigMap kube-root-ca.crt into the same directory as the token",
-		}
+		return nil, withHint(fmt.Errorf("cannot use ca.crt in %s: %w", a.Dir, files.WithoutPath(err)),
+			"project the ConfigMap kube-root-ca.crt into the same directory as the token")
 	}
 	// Without a client of its own, rest follows redirects, and takes the token along.
 	client, err := rest.NewRESTClient(server, "/api/v1", rest.ClientContentConfig{}, nil, &http.Client{
@@ -119,36 +90,6 @@ func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {
 	return answer, err
 }
 
-// refusal is an answer other than success.
-type refusal struct {
-	code    int
-	message string
-	// fromAPIServer is set if the answer is a Status object. Anything else may be a proxy's.
-	fromAPIServer bool
-	// retryAfter is the pause that the server asks for.
-	retryAfter time.Duration
-}
-
-func (r *refusal) Error() string {
-	return fmt.Sprintf("the API server answers %d: %s", r.code, r.message)
-}
-
-// codeOf returns the HTTP status behind an error, or 0 if there was no answer.
-func codeOf(err error) int {
-	if r, ok := errors.AsType[*refusal](err); ok {
-		return r.code
-	}
-	return 0
-}
-
-// RetryAfter returns the pause that an error's answer has asked for, or 0.
-func RetryAfter(err error) time.Duration {
-	if r, ok := errors.AsType[*refusal](err); ok {
-		return r.retryAfter
-	}
-	return 0
-}
-
 // requestBody is what the launcher sends.
 type requestBody interface {
 	deleteOptions | eviction | event
@@ -176,18 +117,11 @@ func send[Body requestBody](ctx context.Context, c *Client, request *rest.Reques
 	_ = json.Unmarshal(answer, &status) // a proxy may answer in any form
 	code := int(failed.ErrStatus.Code)
 	seconds, _ := apierrors.SuggestsClientDelay(failed)
-	return nil, &refusal{
+	message := text.Excerpt(cmp.Or(status.Message, http.StatusText(code)))
+	return nil, failure{
+		error:         fmt.Errorf("the API server answers %d: %s", code, message),
 		code:          code,
-		message:       text.Excerpt(cmp.Or(status.Message, http.StatusText(code))),
 		fromAPIServer: status.Kind == "Status",
 		retryAfter:    time.Duration(seconds) * time.Second,
 	}
-}
-
-// statusOf returns the code of the Status object behind an error, or 0 if there is none.
-func statusOf(err error) int {
-	if r, ok := errors.AsType[*refusal](err); ok && r.fromAPIServer {
-		return r.code
-	}
-	return 0
 }

@@ -23,10 +23,6 @@ const (
 	requestTimeout = 5 * time.Second
 )
 
-// ErrGone means that the pod has been deleted already, or has been replaced by
-// another of the same name.
-var ErrGone = errors.New("it is gone already")
-
 // deleteOptions is the body of a DELETE. Given a body, the API server ignores
 // the query, so a dry run that is asked for there deletes the pod.
 type deleteOptions struct {
@@ -130,7 +126,7 @@ func (c *Client) remove(ctx context.Context, uid string, options metav1.DeleteOp
 		if statusOf(err) == http.StatusConflict {
 			return nil, ErrGone // another pod has its name
 		}
-		if codeOf(err) != http.StatusForbidden {
+		if detailsOf(err).code != http.StatusForbidden {
 			return answer, explainRemoval(err)
 		}
 	}
@@ -155,7 +151,7 @@ func (c *Client) evict(ctx context.Context, options metav1.DeleteOptions) error 
 	case code == http.StatusConflict && strings.Contains(err.Error(), "UID"):
 		return ErrGone
 	case strings.Contains(err.Error(), "disruption budget") || strings.Contains(err.Error(), "one PodDisruptionBudget"):
-		return &HintedError{err, "a disruption budget covers this pod; install the chart with permissions=delete"}
+		return withHint(err, "a disruption budget covers this pod; install the chart with permissions=delete")
 	}
 	return explainRemoval(err)
 }
@@ -165,29 +161,14 @@ func explainRemoval(err error) error {
 	switch {
 	case statusOf(err) == http.StatusNotFound:
 		return ErrGone
-	case codeOf(err) == http.StatusUnauthorized:
-		return &HintedError{err, "a token ends with its pod, so the pod may be gone already; " +
-			"otherwise project a token for the API server's own audience"}
-	case codeOf(err) == http.StatusForbidden:
-		return &HintedError{err, "give the pod a service account that may evict it, as the chart and deploy/ do, " +
-			"or set LAUNCHER_SELF_DELETE=never"}
+	case detailsOf(err).code == http.StatusUnauthorized:
+		return withHint(err, "a token ends with its pod, so the pod may be gone already; "+
+			"otherwise project a token for the API server's own audience")
+	case detailsOf(err).code == http.StatusForbidden:
+		return withHint(err, "give the pod a service account that may evict it, as the chart and deploy/ do, "+
+			"or set LAUNCHER_SELF_DELETE=never")
 	case untrusted:
-		return &HintedError{err, "ca.crt in LAUNCHER_SERVICE_ACCOUNT_DIR must be the cluster's own"}
+		return withHint(err, "ca.crt in LAUNCHER_SERVICE_ACCOUNT_DIR must be the cluster's own")
 	}
 	return err
-}
-
-// Transient reports whether another attempt may succeed.
-func Transient(err error) bool {
-	if errors.Is(err, ErrGone) || Hint(err) != "" {
-		return false
-	}
-	switch code := codeOf(err); code {
-	case 0, http.StatusTooManyRequests, http.StatusRequestTimeout, http.StatusConflict:
-		return true
-	case http.StatusNotFound: // it is a proxy's
-		return true
-	default:
-		return code >= http.StatusInternalServerError
-	}
 }

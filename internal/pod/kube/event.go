@@ -108,11 +108,11 @@ func (c *Client) create(ctx context.Context, request *rest.Request, e event) (ex
 	ctx, cancel := context.WithTimeout(ctx, eventTimeout)
 	defer cancel()
 	_, err = send(ctx, c, request.Resource("events"), e)
-	switch codeOf(err) {
+	switch detailsOf(err).code {
 	case http.StatusConflict:
 		return true, nil
 	case http.StatusForbidden:
-		return false, &HintedError{err, "give the pod a service account that may create events, as deploy/ does"}
+		return false, withHint(err, "give the pod a service account that may create events, as deploy/ does")
 	}
 	return false, err
 }

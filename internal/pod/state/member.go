@@ -117,7 +117,7 @@ func (m *Member) create(content []byte) error {
 	m.file = file
 	m.path = filepath.Join(dir.Name(), name)
 	m.written = content
-	m.store.prune(dir)
+	prune(dir)
 	return nil
 }
 
@@ -158,7 +158,7 @@ func write(file *os.File, content []byte, size int) error {
 
 // Others lists the pod's other launchers.
 func (m *Member) Others() ([]record.Peer, error) {
-	return m.store.readWithout(m.ID())
+	return m.store.read(m.ID())
 }
 
 // Leave saves the last record and releases the lock.
@@ -176,7 +176,7 @@ func (m *Member) Leave(last record.Record) {
 	}
 	_ = m.file.Close()
 	m.file = nil
-	peers, err := m.store.Read()
+	peers, err := m.store.read("")
 	needed := func(p record.Peer) bool { return p.Alive || p.Verdict.Failed() }
 	if err == nil && !slices.ContainsFunc(peers, needed) {
 		m.store.remove(peers)

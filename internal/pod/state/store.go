@@ -29,45 +29,38 @@ const (
 	reopenInterval = 250 * time.Millisecond
 )
 
+// namePattern matches what fileName returns.
+var namePattern = regexp.MustCompile(`^(agent|sidecar)-([0-9a-f]{16})$`)
+
 func fileName(role record.Role, id string) string {
 	return string(role) + "-" + id
 }
 
 // Store is one pod's state.
 type Store struct {
-	dir     string
-	key     func() string
-	pattern func() *regexp.Regexp
+	dir string
+	key func() string
 }
 
 // At returns the state in a directory, without touching it. "" is no directory.
 func At(dir string) *Store {
-	return &Store{
-		dir:     dir,
-		key:     sync.OnceValue(podKey),
-		pattern: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(agent|sidecar)-([0-9a-f]{16})$`) }),
-	}
+	return &Store{dir: dir, key: sync.OnceValue(podKey)}
 }
 
-// Read lists the pod's launchers, living and dead, by the time of their last record.
+// read lists the pod's launchers, living and dead, by the time of their last record. It skips the one with an ID.
 // It fails if the volume does. A directory that is missing, or that a build has replaced, has no launchers.
-func (s *Store) Read() ([]record.Peer, error) {
-	return s.readWithout("")
-}
-
-// readWithout is Read, but skips the files of the launcher that has this ID.
-func (s *Store) readWithout(id string) ([]record.Peer, error) {
+func (s *Store) read(without string) ([]record.Peer, error) {
 	dir, err := s.open(false)
 	if err != nil {
 		return nil, onlyIfTransient(err)
 	}
 	defer dir.Close()
-	return s.list(dir, id)
+	return list(dir, without)
 }
 
-// Peers is Read for a caller that decides nothing by a missing launcher.
+// Peers lists the pod's launchers for a caller that decides nothing by a missing one.
 func (s *Store) Peers() []record.Peer {
-	peers, _ := s.Read()
+	peers, _ := s.read("")
 	return peers
 }
 
@@ -82,7 +75,7 @@ func onlyIfTransient(err error) error {
 }
 
 // list leaves the records of all but the latest dead launchers unread.
-func (s *Store) list(dir *os.File, without string) ([]record.Peer, error) {
+func list(dir *os.File, without string) ([]record.Peer, error) {
 	type entry struct {
 		parts    []string
 		modified int64
@@ -93,7 +86,7 @@ func (s *Store) list(dir *os.File, without string) ([]record.Peer, error) {
 		return nil, err
 	}
 	for _, name := range names {
-		parts := s.pattern().FindStringSubmatch(name)
+		parts := namePattern.FindStringSubmatch(name)
 		if parts == nil || record.SameLauncher(parts[2], without) {
 			continue
 		}
@@ -129,9 +122,9 @@ func (s *Store) list(dir *os.File, without string) ([]record.Peer, error) {
 }
 
 // prune removes the files of all but the latest dead launchers of each role.
-func (s *Store) prune(dir *os.File) {
+func prune(dir *os.File) {
 	dead := map[record.Role]int{}
-	peers, _ := s.list(dir, "") // the next launcher to join prunes too
+	peers, _ := list(dir, "") // the next launcher to join prunes too
 	for _, p := range slices.Backward(peers) {
 		if p.Alive {
 			continue
