@@ -25,18 +25,6 @@ const (
 	slowDownAfter = 2 * time.Minute
 )
 
-type daemonState string
-
-const (
-	daemonNotStarted daemonState = "not started"
-	daemonDown       daemonState = "down"
-	daemonPinging    daemonState = "pinging"
-	// daemonUp has answered a ping, but has not described itself yet.
-	daemonUp         daemonState = "up"
-	daemonInspecting daemonState = "inspecting"
-	daemonInspected  daemonState = "inspected"
-)
-
 // DaemonConfig has what a Daemon needs.
 type DaemonConfig struct {
 	// Situation describes this launcher to the policy.
@@ -49,29 +37,30 @@ type DaemonConfig struct {
 // It then checks the daemon's MTU, and has the cgroups of dead daemons removed.
 type Daemon struct {
 	DaemonConfig
-	state     daemonState
 	startedAt time.Time
-	// nextRequest ends the states daemonDown and daemonUp.
-	nextRequest time.Time
+	// up is set once the daemon has answered a ping. The next request then asks it to describe itself.
+	up bool
+	// nextRequest is not set while one is under way, or if none is needed.
+	nextRequest timer.Timer
 	sweeper     sweeper
 }
 
 // NewDaemon returns a machine that does nothing until the command has started.
 func NewDaemon(config DaemonConfig) *Daemon {
-	return &Daemon{
-		DaemonConfig: config,
-		state:        daemonNotStarted,
-		sweeper:      sweeper{out: config.Out, state: sweeperOff},
-	}
+	return &Daemon{DaemonConfig: config, sweeper: sweeper{out: config.Out}}
 }
 
 // Handle takes an event.
 func (d *Daemon) Handle(now time.Time, e event.Event) {
 	switch e := e.(type) {
 	case event.CommandStarted:
-		d.onCommandStarted(now)
+		if !d.Situation().NotEntrypoint {
+			d.startedAt = now
+			d.nextRequest = timer.At(now)
+		}
 	case event.DaemonPinged:
-		d.onPinged(now, e.Up)
+		d.up = e.Up
+		d.nextRequest = timer.At(now.Add(d.pause(now)))
 	case event.DaemonInspected:
 		d.onInspected(now, e)
 	case event.CgroupsListed:
@@ -81,30 +70,14 @@ func (d *Daemon) Handle(now time.Time, e event.Event) {
 	}
 }
 
-func (d *Daemon) onCommandStarted(now time.Time) {
-	if d.Situation().NotEntrypoint {
-		return
-	}
-	d.state = daemonDown
-	d.startedAt = now
-	d.nextRequest = now
-}
-
-func (d *Daemon) onPinged(now time.Time, up bool) {
-	if up {
-		d.state = daemonUp
-		d.nextRequest = now
-		return
-	}
-	d.state = daemonDown
-	d.nextRequest = now.Add(d.pause(now))
-}
-
+// pause returns the time from a ping's result to the next request.
 func (d *Daemon) pause(now time.Time) time.Duration {
 	isConnected := func(p record.Peer) bool { return p.LiveAgent() && p.Link == record.Connected }
 	connected := slices.ContainsFunc(d.Situation().Peers, isConnected)
 	late := now.Sub(d.startedAt) > slowDownAfter
 	switch {
+	case d.up:
+		return 0
 	case connected && late:
 		return idlePingInterval
 	case connected || late:
@@ -115,16 +88,14 @@ func (d *Daemon) pause(now time.Time) time.Duration {
 
 func (d *Daemon) onInspected(now time.Time, e event.DaemonInspected) {
 	if !e.Known {
-		d.state = daemonUp
-		d.nextRequest = now.Add(idlePingInterval)
+		d.nextRequest = timer.At(now.Add(idlePingInterval))
 		return
 	}
-	d.state = daemonInspected
 	if e.MTU.Mismatched() {
 		d.Incidents.Raise(now, record.MTUMismatch, DescribeMTU(e.MTU))
 	}
 	if e.MakesCgroups {
-		d.sweeper.pause(now)
+		d.sweeper.next = timer.At(now)
 	}
 }
 
@@ -137,28 +108,27 @@ func DescribeMTU(mtu event.MTU) string {
 
 // Up reports whether the daemon has answered.
 func (d *Daemon) Up() bool {
-	return d.state == daemonUp || d.state == daemonInspecting || d.state == daemonInspected
+	return d.up
 }
 
 // Deadline returns when Step is next needed.
 func (d *Daemon) Deadline() timer.Timer {
-	if d.state == daemonDown || d.state == daemonUp {
-		return timer.At(d.nextRequest)
-	}
-	return d.sweeper.deadline()
+	return timer.Earliest(d.nextRequest, d.sweeper.next)
 }
 
 // Step does what is due. It is not called after a signal.
 func (d *Daemon) Step(now time.Time) {
-	switch {
-	case d.state == daemonInspected:
-		d.sweeper.step(now, func() bool { return d.Situation().MaySweep() })
-	case !d.Deadline().Due(now):
-	case d.state == daemonDown:
-		d.state = daemonPinging
-		d.Out.Add(effect.PingDaemon{})
-	default:
-		d.state = daemonInspecting
+	if d.sweeper.next.Due(now) {
+		// It asks each time, since the agent whose setting counts may start later than the daemon.
+		d.sweeper.step(now, d.Situation().MaySweep())
+	}
+	if !d.nextRequest.Due(now) {
+		return
+	}
+	d.nextRequest = timer.Never()
+	if d.up {
 		d.Out.Add(effect.InspectDaemon{})
+	} else {
+		d.Out.Add(effect.PingDaemon{})
 	}
 }

@@ -1,6 +1,7 @@
 package sidecar
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -17,50 +18,53 @@ const (
 	abandonedAfter = time.Minute
 )
 
-type sweeperState string
-
-const (
-	sweeperOff     sweeperState = "off"
-	sweeperPausing sweeperState = "pausing"
-	sweeperListing sweeperState = "listing"
-	// sweeperListed has a fresh list, by which the next step decides.
-	sweeperListed   sweeperState = "listed"
-	sweeperRemoving sweeperState = "removing"
-)
-
 // sweeper removes the cgroups that dead Docker daemons have left on the node.
 type sweeper struct {
-	out   *effect.Queue
-	state sweeperState
-	// nextList ends the state sweeperPausing. In the states after it, it is when the listing began.
-	nextList time.Time
-	// empty is the latest list. emptySince has the end of the first listing in each tree's unbroken series.
-	empty      []event.CgroupTree
+	out *effect.Queue
+	// next is when step is due. It is not set during a listing or a removal.
+	next timer.Timer
+	// listedAt is when the latest listing began.
+	listedAt time.Time
+	// emptySince has the end of the first listing in each tree's unbroken series.
 	emptySince map[event.CgroupTree]time.Time
-	warned     bool
+	// abandoned has the trees for the next step to remove.
+	abandoned []event.CgroupTree
+	warned    bool
 }
 
-func (s *sweeper) pause(until time.Time) {
-	s.state = sweeperPausing
-	s.nextList = until
+// step removes the abandoned trees, or else lists the empty ones.
+func (s *sweeper) step(now time.Time, allowed bool) {
+	s.next = timer.Never()
+	switch {
+	case !allowed:
+		s.emptySince = nil
+		s.next = timer.At(now.Add(listInterval))
+	case len(s.abandoned) > 0:
+		s.out.Add(effect.RemoveCgroups{Trees: s.abandoned})
+	default:
+		s.listedAt = now
+		s.out.Add(effect.ListCgroups{})
+	}
+	s.abandoned = nil
 }
 
 func (s *sweeper) onListed(now time.Time, e event.CgroupsListed) {
-	since := make(map[event.CgroupTree]time.Time, len(e.Empty))
+	earlier := s.emptySince
+	s.emptySince = map[event.CgroupTree]time.Time{}
+	s.next = timer.At(now.Add(listInterval))
 	for _, tree := range e.Empty {
-		first, seen := s.emptySince[tree]
-		if !seen {
-			first = now
+		since := cmp.Or(earlier[tree], now)
+		s.emptySince[tree] = since
+		// A listing may be slow. So the time runs from the end of the first one to the start of the last.
+		if s.listedAt.Sub(since) >= abandonedAfter {
+			s.abandoned = append(s.abandoned, tree)
+			s.next = timer.At(now)
 		}
-		since[tree] = first
 	}
-	s.state = sweeperListed
-	s.empty = e.Empty
-	s.emptySince = since
 }
 
 func (s *sweeper) onRemoved(now time.Time, e event.CgroupsRemoved) {
-	s.pause(now.Add(listInterval))
+	s.next = timer.At(now.Add(listInterval))
 	if e.Cgroups > 0 {
 		const message = "removed %s of %s that dead Docker daemons had left on the node"
 		s.out.Add(effect.Log{
@@ -80,45 +84,4 @@ func (s *sweeper) onRemoved(now time.Time, e event.CgroupsRemoved) {
 			Hint:    "the build is not affected; LAUNCHER_KIND_CLEANUP=off ends these attempts",
 		})
 	}
-}
-
-func (s *sweeper) deadline() timer.Timer {
-	if s.state != sweeperPausing {
-		return timer.Never()
-	}
-	return timer.At(s.nextList)
-}
-
-// step asks for permission each time, since the agent whose setting counts may start later than the daemon.
-func (s *sweeper) step(now time.Time, allowed func() bool) {
-	if s.state != sweeperListed && !s.deadline().Due(now) {
-		return
-	}
-	switch {
-	case !allowed():
-		s.emptySince = nil
-		s.pause(now.Add(listInterval))
-	case s.state == sweeperListed:
-		s.removeAbandoned(now)
-	default:
-		s.state = sweeperListing
-		s.nextList = now
-		s.out.Add(effect.ListCgroups{})
-	}
-}
-
-func (s *sweeper) removeAbandoned(now time.Time) {
-	var abandoned []event.CgroupTree
-	for _, tree := range s.empty {
-		// A listing may be slow. So the time runs from the end of the first one to the start of the last.
-		if s.nextList.Sub(s.emptySince[tree]) >= abandonedAfter {
-			abandoned = append(abandoned, tree)
-		}
-	}
-	if len(abandoned) == 0 {
-		s.pause(now.Add(listInterval))
-		return
-	}
-	s.state = sweeperRemoving
-	s.out.Add(effect.RemoveCgroups{Trees: abandoned})
 }
