@@ -22,10 +22,11 @@ type place struct {
 	unified    bool
 }
 
-// own finds the cgroup that has the memory controller.
-func own() (place, bool) {
-	memberships, _ := os.ReadFile("/proc/self/cgroup")
-	return locate("memory", string(memberships), proc.Mounts())
+// locator returns a function that finds this process's cgroup by a controller.
+func locator() func(controller string) (place, bool) {
+	memberships, _ := os.ReadFile("/proc/self/cgroup") // without it, no cgroup is found
+	mounts := proc.Mounts()
+	return func(controller string) (place, bool) { return locate(controller, string(memberships), mounts) }
 }
 
 // locate finds the cgroup that has a controller.

@@ -1,17 +1,15 @@
 package cgroup
 
 import (
-	"bufio"
 	"bytes"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 )
 
 // files are the control files of one container.
@@ -29,13 +27,7 @@ type files struct {
 	pidsEvents                                         *file
 }
 
-var ownFiles = sync.OnceValue(func() *files {
-	memberships, _ := os.ReadFile("/proc/self/cgroup") // without it, no cgroup is found
-	mounts := proc.Mounts()
-	return openFiles(func(controller string) (place, bool) {
-		return locate(controller, string(memberships), mounts)
-	})
-})
+var ownFiles = sync.OnceValue(func() *files { return openFiles(locator()) })
 
 func openFiles(find func(controller string) (place, bool)) *files {
 	f := &files{}
@@ -85,40 +77,37 @@ func (p place) open(v1, v2 string) *file {
 	return &file{fd: fd}
 }
 
-// buffers keep a reading every second from making garbage.
-var buffers = sync.Pool{New: func() any { return new([8 << 10]byte) }}
+// content is what a control file holds.
+type content string
 
-// read passes the file's content to use, which must not keep it. If there is none, use is not called.
-func (f *file) read(use func(content)) {
+// read returns nothing for a file that does not exist, or cannot be read.
+func (f *file) read() content {
 	if f == nil {
-		return
+		return ""
 	}
-	buffer := buffers.Get().(*[8 << 10]byte)
-	defer buffers.Put(buffer)
-	if n, err := unix.Pread(f.fd, buffer[:], 0); err == nil {
-		use(buffer[:n])
-	}
+	var buffer [8 << 10]byte
+	n, _ := unix.Pread(f.fd, buffer[:], 0)
+	return content(buffer[:max(n, 0)])
 }
 
-type content []byte
-
-// number returns the number after a key at the start of a line.
-func (c content) number(key string) (n int64, found bool) {
-	for line := range bytes.Lines(c) {
-		if value, ok := bytes.CutPrefix(line, []byte(key)); ok {
-			n, err := strconv.ParseInt(string(bytes.TrimSpace(value)), 10, 64)
-			return n, err == nil
+// find returns the number after a key at the start of a line, or nil if there is none.
+func (c content) find(key string) *int64 {
+	for line := range strings.Lines(string(c)) {
+		if value, ok := strings.CutPrefix(line, key); ok {
+			if n, err := strconv.ParseInt(strings.TrimSpace(value), 10, 64); err == nil {
+				return &n
+			}
 		}
 	}
-	return 0, false
+	return nil
 }
 
-// pair returns the two numbers of a file such as cpu.max. The word "max" gives 0.
-func (c content) pair() (first, second int64) {
-	before, after, _ := bytes.Cut(c, []byte(" "))
-	first, _ = content(before).number("")
-	second, _ = content(after).number("")
-	return first, second
+// number is find, with 0 for none. That is also what the word "max" gives.
+func (c content) number(key string) int64 {
+	if n := c.find(key); n != nil {
+		return *n
+	}
+	return 0
 }
 
 // EachProcess calls visit for each process in the container's cgroup and in those below it.
@@ -128,25 +117,17 @@ func EachProcess(visit func(pid int)) {
 	if dir == nil {
 		return
 	}
-	// A cgroup that goes away during the walk is skipped.
 	_ = fs.WalkDir(dir.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Name() == "cgroup.procs" {
-			eachLine(dir, path, visit)
+		if err != nil || entry.Name() != "cgroup.procs" {
+			return nil //nolint:nilerr // a cgroup that goes away during the walk is skipped
+		}
+		procs, _ := dir.ReadFile(path)
+		for line := range bytes.FieldsSeq(procs) {
+			// A process of another PID namespace is listed as 0.
+			if pid, _ := strconv.Atoi(string(line)); pid > 0 {
+				visit(pid)
+			}
 		}
 		return nil
 	})
-}
-
-func eachLine(dir *os.Root, path string, visit func(pid int)) {
-	procs, err := dir.Open(path)
-	if err != nil {
-		return
-	}
-	defer procs.Close()
-	for lines := bufio.NewScanner(procs); lines.Scan(); {
-		// A process of another PID namespace is listed as 0.
-		if pid, _ := content(lines.Bytes()).number(""); pid > 0 {
-			visit(int(pid))
-		}
-	}
 }

@@ -31,7 +31,8 @@ func Nest(command []string) ([]string, error) {
 	if slices.ContainsFunc(command, func(arg string) bool { return strings.HasPrefix(arg, parentFlag) }) {
 		return command, fmt.Errorf("the command has a %s of its own", parentFlag)
 	}
-	p, ok := own()
+	find := locator()
+	p, ok := find("memory")
 	if !ok {
 		return command, errors.New("this container's cgroup is not under /sys/fs/cgroup")
 	}

@@ -1,6 +1,7 @@
 package cgroup
 
 import (
+	"fmt"
 	"math"
 	"time"
 
@@ -18,7 +19,13 @@ type Memory struct {
 
 // ReadMemory returns what can be read of the memory cgroup that this process was in at the first call.
 func ReadMemory() Memory {
-	return ownFiles().memory()
+	f := ownFiles()
+	m := Memory{Limit: f.limit()}
+	if kills := f.memoryEvents.read().find("oom_kill "); kills != nil {
+		m.OOMKills = *kills
+		m.Counted = true
+	}
+	return m
 }
 
 // Read returns all figures of the cgroups that this process was in at the first call.
@@ -26,92 +33,67 @@ func Read() event.Sampled {
 	return ownFiles().sample()
 }
 
-func (f *files) memory() Memory {
-	var m Memory
-	f.memoryLimit.read(func(c content) { m.Limit, _ = c.number("") })
-	f.memoryEvents.read(func(c content) { m.OOMKills, m.Counted = c.number("oom_kill ") })
-	if m.Limit >= 1<<62 { // how cgroup v1 says "none"
-		m.Limit = 0
+func (f *files) limit() int64 {
+	limit := f.memoryLimit.read().number("")
+	if limit >= 1<<62 { // how cgroup v1 says "none"
+		return 0
 	}
-	return m
+	return limit
 }
 
 func (f *files) sample() event.Sampled {
-	memory := f.memory()
-	sample := event.Sampled{MemoryLimit: memory.Limit, Memory: f.memoryInUse(), CPU: f.cpu()}
-	if memory.Counted {
-		sample.OOMKills = &memory.OOMKills
+	events := f.memoryEvents.read()
+	sample := event.Sampled{
+		MemoryLimit:  f.limit(),
+		Memory:       f.memoryInUse(),
+		CPU:          f.cpu(),
+		OOMKills:     events.find("oom_kill "),
+		MemoryPeak:   f.memoryPeak.read().find(""),
+		RefusedForks: f.pidsEvents.read().find("max "),
 	}
 	// In this order, an OOM between the two readings is not taken for a nested one.
-	all := f.memoryEvents.number("oom ")
-	own := f.memoryLocalEvents.number("oom ")
+	all := events.find("oom ")
+	own := f.memoryLocalEvents.read().find("oom ")
 	if all != nil && own != nil {
 		sample.NestedOOMs = new(*all - *own)
 	}
-	sample.MemoryPeak = f.memoryPeak.number("")
-	sample.RefusedForks = f.pidsEvents.number("max ")
 	return sample
 }
 
-// number returns the number after a key in a file, or nil if there is none.
-func (f *file) number(key string) *int64 {
-	var number *int64
-	f.read(func(c content) {
-		if n, found := c.number(key); found {
-			number = &n
-		}
-	})
-	return number
-}
-
 func (f *files) memoryInUse() *event.Memory {
+	all := f.memoryUsage.read().find("")
+	stat := f.memoryStat.read()
 	anonKey := "total_rss "
-	sharedKey := "total_shmem "
-	inactiveKey := "total_inactive_file "
+	prefix := "total_"
 	if f.memoryIsV2 {
 		anonKey = "anon "
-		sharedKey = "shmem "
-		inactiveKey = "inactive_file "
+		prefix = ""
 	}
-	var all, anon, shared, inactive int64
-	var hasAll, hasStat bool
-	f.memoryUsage.read(func(c content) { all, hasAll = c.number("") })
-	f.memoryStat.read(func(c content) {
-		anon, hasStat = c.number(anonKey)
-		shared, _ = c.number(sharedKey)
-		inactive, _ = c.number(inactiveKey)
-	})
-	if !hasAll || !hasStat {
+	anon := stat.find(anonKey)
+	if all == nil || anon == nil {
 		return nil
 	}
-	return &event.Memory{WorkingSet: max(all-inactive, 0), WithoutCache: anon + shared}
+	return &event.Memory{
+		WorkingSet:   max(*all-stat.number(prefix+"inactive_file "), 0),
+		WithoutCache: *anon + stat.number(prefix+"shmem "),
+	}
 }
 
 func (f *files) cpu() *event.CPU {
-	var cpu event.CPU
-	var used, quota, period int64
-	var known bool
-	f.cpuStat.read(func(c content) {
-		used, known = c.number("usage_usec ")
-		cpu.Time = time.Duration(used) * time.Microsecond
-		cpu.Periods, _ = c.number("nr_periods ")
-		cpu.Throttled, _ = c.number("nr_throttled ")
-	})
-	f.cpuMax.read(func(c content) { quota, period = c.pair() })
-
-	// These three are cgroup v1's.
-	f.cpuUsage.read(func(c content) {
-		used, known = c.number("")
-		cpu.Time = time.Duration(used)
-	})
-	f.cpuQuota.read(func(c content) { quota, _ = c.number("") })
-	f.cpuPeriod.read(func(c content) { period, _ = c.number("") })
-
-	if !known {
+	stat := f.cpuStat.read()
+	cpu := event.CPU{Periods: stat.number("nr_periods "), Throttled: stat.number("nr_throttled ")}
+	if v1 := f.cpuUsage.read().find(""); v1 != nil {
+		cpu.Time = time.Duration(*v1)
+	} else if v2 := stat.find("usage_usec "); v2 != nil {
+		cpu.Time = time.Duration(*v2) * time.Microsecond
+	} else {
 		return nil
 	}
-	if quota > 0 && period > 0 {
-		cpu.Limit = math.Round(float64(quota)/float64(period)*1000) / 1000
+	// cgroup v2 has both numbers in one file.
+	var quota, period float64
+	limits := f.cpuMax.read() + f.cpuQuota.read() + f.cpuPeriod.read()
+	if _, err := fmt.Sscan(string(limits), &quota, &period); err == nil && quota > 0 && period > 0 {
+		cpu.Limit = math.Round(quota/period*1000) / 1000
 	}
 	return &cpu
 }
