@@ -7,7 +7,7 @@ import (
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/event"
-	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/network"
+	"github.com/jnlp-launcher/jnlp-launcher/internal/sys/proc"
 )
 
 // InspectOwnDaemon describes a daemon that this process has started. It has no time limit, since nothing waits for it.
@@ -51,7 +51,7 @@ func (e *engine) mtu(ctx context.Context) event.MTU {
 		return event.MTU{}
 	}
 	size, _ := strconv.Atoi(bridge.Options["com.docker.network.driver.mtu"]) // 0 is not known
-	return event.MTU{Bridge: size, Pod: network.DefaultRouteMTU()}
+	return event.MTU{Bridge: size, Pod: proc.DefaultRouteMTU()}
 }
 
 func hasInterface(name string) bool {

@@ -43,10 +43,36 @@ func (p Process) isShell() bool {
 	return slices.Contains(shells, p.Name) || slices.Contains(shells, filepath.Base(program))
 }
 
-// statusField returns a value from /proc/PID/status, or "".
-func statusField(pid int, name string) string {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, rest, _ := strings.Cut(string(status), "\n"+name+":")
-	value, _, _ := strings.Cut(rest, "\n")
-	return strings.TrimSpace(value)
+// ExitsWithChild reports whether a process is a program that passes signals on, and exits when its child does.
+func (p Process) ExitsWithChild() bool {
+	names := []string{"docker-init", "podman-init", "dumb-init", "catatonit", "su", "sudo", "runuser"}
+	return slices.Contains(names, p.Name) || strings.HasPrefix(p.Name, "tini")
+}
+
+// buildCookie is the variable that Jenkins gives to each process of a build, in a Pipeline and in a freestyle job.
+const buildCookie = "JENKINS_SERVER_COOKIE"
+
+// InBuild reports whether a Jenkins build has started this process, whose variables are env.
+// A cookie that the container has had from its start is the pod template's or the image's.
+func InBuild(env map[string]string) bool {
+	if env[buildCookie] == "" {
+		return false
+	}
+	first := firstOfContainer()
+	if first == os.Getpid() {
+		return false
+	}
+	return !slices.Contains(strings.Split(read(first, "environ"), "\x00"), buildCookie+"="+env[buildCookie])
+}
+
+// firstOfContainer returns the process that the runtime has started. With shareProcessNamespace that is not PID 1.
+func firstOfContainer() int {
+	line := Ancestors()
+	switch {
+	case OwnContainer():
+		return 1
+	case len(line) == 0:
+		return os.Getpid()
+	}
+	return line[len(line)-1].PID
 }

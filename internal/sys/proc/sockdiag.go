@@ -165,7 +165,7 @@ func (reply diagReply) address(raw [16]byte, port [2]byte) netip.AddrPort {
 	return netip.AddrPortFrom(address, binary.BigEndian.Uint16(port[:]))
 }
 
-// findAttribute returns the value of an attribute, or nil.
+// findAttribute returns the value of a netlink attribute, or nil.
 func findAttribute(data []byte, wanted uint16) []byte {
 	for len(data) >= unix.SizeofRtAttr {
 		length := int(binary.NativeEndian.Uint16(data))
