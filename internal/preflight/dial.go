@@ -2,6 +2,7 @@ package preflight
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -34,20 +35,8 @@ type prober struct {
 	routes route.Table
 }
 
-// hop is the first machine on the way to a target: its proxy, or itself.
-type hop struct {
-	host, port string
-	addresses  []netip.Addr
-}
-
-func lookup(ctx context.Context, host, port string) (hop, error) {
-	addresses, err := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
-	for i := range addresses {
-		addresses[i] = addresses[i].Unmap()
-	}
-	slices.SortStableFunc(addresses, func(a, b netip.Addr) int { return a.BitLen() - b.BitLen() }) // Java prefers IPv4
-	return hop{host: host, port: port, addresses: addresses}, err
-}
+// hop has the addresses of the first machine on the way to a target: its proxy, or itself.
+type hop []string
 
 // resolve is the DNS check. A proxy resolves the target's name itself.
 func resolve(ctx context.Context, t explain.Target) (hop, Check) {
@@ -62,25 +51,37 @@ func resolve(ctx context.Context, t explain.Target) (hop, Check) {
 	}
 	if port == "" {
 		noPort := explain.Unreachable(t, "the proxy has no port, and Java assumes none", "")
-		return hop{}, result(checkDNS, began, "", noPort)
+		return nil, result(checkDNS, began, "", noPort)
 	}
-	h, err := lookup(ctx, host, port)
-	if err == nil {
-		return h, result(checkDNS, began, fmt.Sprintf("%s is %s", host, h.addresses[0]), cause.Cause{})
+	addresses, err := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+	if err != nil {
+		return nil, result(checkDNS, began, "", explain.HostNotFound(t, dnsTrouble(err)))
 	}
-	trouble := "no answer from DNS"
-	if dns, ok := errors.AsType[*net.DNSError](err); ok && dns.IsNotFound {
-		trouble = ""
-	} else if ok && strings.Contains(dns.Err, "misbehaving") {
-		trouble = "DNS reports a failure"
+	// Java prefers IPv4.
+	slices.SortStableFunc(addresses, func(a, b netip.Addr) int { return a.Unmap().BitLen() - b.Unmap().BitLen() })
+	var h hop
+	for _, address := range addresses {
+		h = append(h, net.JoinHostPort(address.Unmap().String(), port))
 	}
-	return h, result(checkDNS, began, "", explain.HostNotFound(t, trouble))
+	return h, result(checkDNS, began, fmt.Sprintf("%s is %s", host, addresses[0].Unmap()), cause.Cause{})
+}
+
+// dnsTrouble is empty if DNS has said that there is no such name.
+func dnsTrouble(err error) string {
+	dns, ok := errors.AsType[*net.DNSError](err)
+	switch {
+	case ok && dns.IsNotFound:
+		return ""
+	case ok && strings.Contains(dns.Err, "misbehaving"):
+		return "DNS reports a failure"
+	}
+	return "no answer from DNS"
 }
 
 // dial connects to the hop. The connection closes when ctx ends.
 func (h hop) dial(ctx context.Context) (conn net.Conn, err error) {
-	for _, address := range h.addresses {
-		conn, err = new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(address.String(), h.port))
+	for _, address := range h {
+		conn, err = new(net.Dialer).DialContext(ctx, "tcp", address)
 		if err == nil {
 			context.AfterFunc(ctx, func() { _ = conn.Close() })
 			return conn, nil
@@ -150,15 +151,11 @@ func (p prober) unreachable(ctx context.Context, t explain.Target, err error) ca
 	if refused, ok := errors.AsType[refusal](err); ok {
 		return explain.ProxyRefused(t, refused.code, refused.status)
 	}
-	trouble := broken(ctx, err)
 	ignored := ""
-	if trouble == "" {
-		trouble = text.Excerpt(err.Error())
-	}
 	if t.Kind == explain.Web {
 		ignored = p.routes.Ignored(t.URL)
 	}
-	return explain.Unreachable(t, trouble, ignored)
+	return explain.Unreachable(t, cmp.Or(broken(ctx, err), text.Excerpt(err.Error())), ignored)
 }
 
 // port resolves an agent port and pings it. Jenkins logs a ping only at FINE,

@@ -26,7 +26,7 @@ const guessTimeout = time.Second
 func (p prober) root(ctx context.Context, root spec.URL) Report {
 	if p.agent.Mode == spec.WebSocket {
 		report := skipped("not used in WebSocket mode")
-		report[0], report[1], _ = p.page(ctx, p.login(root))
+		report[0], report[1], _ = p.page(ctx, root)
 		return report
 	}
 
@@ -42,7 +42,7 @@ func (p prober) root(ctx context.Context, root spec.URL) Report {
 
 	report := skipped("discovery comes first")
 	var header http.Header
-	report[0], report[1], header = p.page(ctx, p.discovery(root))
+	report[0], report[1], header = p.page(ctx, root)
 	if report[1].Outcome != Passed {
 		return report
 	}
@@ -83,14 +83,14 @@ func (p prober) findPort(ctx context.Context, missing explain.Target) cause.Caus
 	return cause.Cause{}
 }
 
-func (p prober) login(root spec.URL) request {
-	return request{
-		target: explain.WebTarget(root, p.routes.Login(root.URL)), route: p.routes.Login,
-		page: explain.LoginPage, header: http.Header{},
+// firstRequest is the agent's first one to a URL: discovery, or in WebSocket mode the login page.
+func (p prober) firstRequest(root spec.URL) request {
+	if p.agent.Mode == spec.WebSocket {
+		return request{
+			target: explain.WebTarget(root, p.routes.Login(root.URL)), route: p.routes.Login,
+			page: explain.LoginPage, header: http.Header{},
+		}
 	}
-}
-
-func (p prober) discovery(root spec.URL) request {
 	r := request{
 		target: explain.WebTarget(root, p.routes.Discovery(root.URL)), route: p.routes.Discovery,
 		page: explain.DiscoveryPage, header: http.Header{"Node-Name": {p.agent.Name.Value}},
@@ -105,7 +105,8 @@ func (p prober) discovery(root spec.URL) request {
 }
 
 // page resolves a URL's host and asks for its first page.
-func (p prober) page(ctx context.Context, r request) (dns, page Check, header http.Header) {
+func (p prober) page(ctx context.Context, root spec.URL) (dns, page Check, header http.Header) {
+	r := p.firstRequest(root)
 	r.hop, dns = resolve(ctx, r.target)
 	if dns.Outcome != Passed {
 		return dns, Check{Name: checkDiscovery, Outcome: Skipped, Detail: "its host is not known"}, nil
@@ -122,12 +123,8 @@ func (p prober) page(ctx context.Context, r request) (dns, page Check, header ht
 		c, outcome := p.failure(ctx, r.target, err)
 		return dns, Check{Name: checkDiscovery, Outcome: outcome, Cause: c, Took: time.Since(began)}, nil
 	case err != nil: // Java may fare better where the redirect led
-		return dns, Check{
-			Name:    checkDiscovery,
-			Outcome: Inconclusive,
-			Cause:   explain.Status(r.target, answer.Answer),
-			Took:    time.Since(began),
-		}, nil
+		c = explain.Status(r.target, answer.Answer)
+		return dns, Check{Name: checkDiscovery, Outcome: Inconclusive, Cause: c, Took: time.Since(began)}, nil
 	case answer.Code == http.StatusBadRequest && plainToTLS(r.target.URL, answer.body):
 		c = explain.WrongScheme(r.target)
 	case answer.Code == http.StatusNotFound && answer.http10 && p.isAgentPort(ctx, r):

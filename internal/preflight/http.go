@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/route"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
@@ -42,6 +43,24 @@ type response struct {
 	body   string
 	// http10 is set for an answer in HTTP/1.0, as the agent port gives it.
 	http10 bool
+}
+
+// fetch resolves a request's host, and gets its page within a time. It returns a cause if no answer comes.
+// Java has no say here, so a certificate that Go does not trust is a failure.
+func (p prober) fetch(ctx context.Context, r request, timeout time.Duration) (response, cause.Cause) {
+	var dns Check
+	r.hop, dns = resolve(ctx, r.target)
+	if dns.Outcome != Passed {
+		return response{}, dns.Cause
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	answer, err := p.get(ctx, r)
+	if err != nil {
+		c, _ := p.failure(ctx, r.target, err)
+		return response{}, c
+	}
+	return answer, cause.Cause{}
 }
 
 // get follows redirects as Java does: never between http and https.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/route"
@@ -24,12 +23,6 @@ const (
 // NeedsJar reports whether a check has failed because the jar is missing or too old.
 func (c Check) NeedsJar() bool {
 	return c.Outcome == Failed && (c.Name == checkJarName || c.Cause.Reason == cause.IncompatibleAgent)
-}
-
-// NeedsJar reports whether that is the first failure.
-func (r Report) NeedsJar() bool {
-	i := slices.IndexFunc(r, func(c Check) bool { return c.Outcome == Failed })
-	return i >= 0 && r[i].NeedsJar()
 }
 
 // DownloadJar gets and checks the controller's agent.jar, by Java's route. It writes nothing.
@@ -58,24 +51,13 @@ func DownloadJar(ctx context.Context, agent *spec.Agent) (jar []byte, check Chec
 
 func (p prober) downloadJar(ctx context.Context, root spec.URL) ([]byte, Check) {
 	began := time.Now()
-	r := p.discovery(root)
-	if p.agent.Mode == spec.WebSocket {
-		r = p.login(root)
-	}
 	failed := func(c cause.Cause) Check { return result(checkJarName, began, "", c) }
-	var dns Check
-	r.hop, dns = resolve(ctx, r.target)
-	if dns.Outcome != Passed {
-		return nil, failed(dns.Cause)
-	}
-	ctx, cancel := context.WithTimeout(ctx, jarTimeout)
-	defer cancel()
+	r := p.firstRequest(root)
 	r.page = explain.JarPage
-	answer, err := p.get(ctx, r)
+	answer, failure := p.fetch(ctx, r, jarTimeout)
 	switch {
-	case err != nil:
-		c, _ := p.failure(ctx, r.target, err) // Java has no say here, so a certificate that Go does not trust is a failure
-		return nil, failed(c)
+	case failure.Failed():
+		return nil, failed(failure)
 	case answer.Code >= http.StatusInternalServerError:
 		return nil, failed(explain.Status(r.target, answer.Answer))
 	case answer.Code != http.StatusOK:

@@ -31,18 +31,9 @@ func (p prober) askWebSocket(ctx context.Context, secretWorked bool) (c cause.Ca
 	if root.Scheme == "http" {
 		r.proxyCredentials = p.agent.ProxyCredentials
 	}
-	var dns Check
-	r.hop, dns = resolve(ctx, r.target)
-	if dns.Outcome != Passed {
-		c = dns.Cause
-	} else {
-		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-		defer cancel()
-		answer, err := p.get(ctx, r)
-		if err == nil {
-			return explain.WebSocketAnswer(p.agent, r.target, answer.Answer, answer.body, secretWorked), true
-		}
-		c, _ = p.failure(ctx, r.target, err)
+	answer, failure := p.fetch(ctx, r, probeTimeout)
+	if failure.Failed() {
+		return explain.WebSocketBlocked(r.target, "the launcher could not ask why: "+failure.Message), false
 	}
-	return explain.WebSocketBlocked(r.target, "the launcher could not ask why: "+c.Message), false
+	return explain.WebSocketAnswer(p.agent, r.target, answer.Answer, answer.body, secretWorked), true
 }
