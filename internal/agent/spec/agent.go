@@ -113,36 +113,33 @@ func (r Reader) Peek(args []string, env config.Env) *Agent {
 }
 
 func (r Reader) read(p *parser, args []string, env config.Env) *Agent {
-	a := &Agent{Headers: http.Header{}}
+	p.Agent = &Agent{Headers: http.Header{}}
 	if r.CAFile != "" {
 		p.add(option{name: optCert, value: "@" + r.CAFile, rank: fromVariable, source: caFileSource})
 	}
 	if r.FromScript {
 		command := parseAgentCommand(args, env)
-		a.Java = javaFromCommand(command, env)
+		p.Java = javaFromCommand(command, env)
 		p.words(command.args, fromArguments, "the arguments")
 		p.creditVariables(env)
 	} else {
-		a.Java = JavaFrom(env)
+		p.Java = JavaFrom(env)
 		p.variables(env)
 		p.remotingOpts(env, r.Evaluate)
 		p.words(args, fromArguments, "the arguments")
 	}
 	p.secretFile(env)
 
-	a.hideSecrets(p, env)
+	p.hideSecrets(env)
 	p.merge()
 	p.resolveConflicts()
-	a.readValues(p)
-	a.readMode(p)
-	a.readTrust(p)
-	a.options = p.options
-	a.Warnings = p.warnings
-	a.Incomplete = p.incomplete
-	if !p.incomplete {
-		a.Problems = p.problems
+	p.readValues()
+	p.readMode()
+	p.readTrust()
+	if p.Incomplete {
+		p.Problems = nil // any of them may be none
 	}
-	return a
+	return p.Agent
 }
 
 // SecretIsPending reports whether the secret may be in a file that has not been read.
@@ -196,10 +193,10 @@ func (a *Agent) Roots() []URL {
 }
 
 // hideSecrets runs before the merge, since a secret that lost is still one.
-func (a *Agent) hideSecrets(p *parser, env config.Env) {
-	a.ProxyCredentials = a.Java.Properties()["proxyCredentials"]
-	secrets := slices.Concat(p.secrets, credentialSecrets(a.ProxyCredentials),
-		variableSecrets(env), SecretsIn(a.Java.Effective))
+func (p *parser) hideSecrets(env config.Env) {
+	p.ProxyCredentials = p.Java.Properties()["proxyCredentials"]
+	secrets := slices.Concat(p.secrets, credentialSecrets(p.ProxyCredentials),
+		variableSecrets(env), SecretsIn(p.Java.Effective))
 	var agentSecrets []string
 	if typed := env.Get("JENKINS_SECRET_FILE"); LooksSecret(typed) {
 		agentSecrets = append(agentSecrets, typed)
@@ -209,8 +206,8 @@ func (a *Agent) hideSecrets(p *parser, env config.Env) {
 			agentSecrets = append(agentSecrets, o.value)
 		}
 	}
-	a.Secrets = redact.New(secrets...)
-	a.Env = a.Java.Environ(ChildEnv(env, agentSecrets...))
+	p.Secrets = redact.New(secrets...)
+	p.Env = p.Java.Environ(ChildEnv(env, agentSecrets...))
 	inRemotingOpts := func(o option) bool {
 		// An image's script has turned the variable into arguments already.
 		hasName := strings.Contains(env["REMOTING_OPTS"], o.name)
@@ -218,16 +215,16 @@ func (a *Agent) hideSecrets(p *parser, env config.Env) {
 		return sensitive(o.name) && (o.rank == fromRemotingOpts || hasName || hasValue)
 	}
 	if p.unread || slices.ContainsFunc(p.options, inRemotingOpts) {
-		delete(a.Env, "REMOTING_OPTS")
+		delete(p.Env, "REMOTING_OPTS")
 	}
 }
 
 // readValues checks each value, and rewrites it in the form that the agent takes.
-func (a *Agent) readValues(p *parser) {
+func (p *parser) readValues() {
 	for i := range p.options {
 		o := &p.options[i]
-		value, err := a.readValue(*o)
-		a.BadAddress = a.BadAddress || err != nil && (o.name == optURL || o.name == optTunnel || o.name == optDirect)
+		value, err := p.readValue(*o)
+		p.BadAddress = p.BadAddress || err != nil && (o.name == optURL || o.name == optTunnel || o.name == optDirect)
 		if err != nil {
 			p.invalid(*o, err)
 			continue
@@ -235,15 +232,15 @@ func (a *Agent) readValues(p *parser) {
 		o.value = value
 	}
 	all := p.options
-	a.Name = all.setting(optName)
-	a.Secret = all.setting(optSecret)
-	a.WorkDir = all.setting(optWorkDir)
-	a.InternalDir = all.setting(optInternalDir).Value
-	a.Credentials = all.setting(optCredentials).Value
-	a.NeedWorkDir = all.has(optNeedWorkDir)
-	a.NoCertificateCheck = all.has(optNoCertCheck)
-	a.NoReconnect = all.has(optNoReconnect)
-	a.OwnLogging = all.has(optLoggingConfig)
+	p.Name = all.setting(optName)
+	p.Secret = all.setting(optSecret)
+	p.WorkDir = all.setting(optWorkDir)
+	p.InternalDir = all.setting(optInternalDir).Value
+	p.Credentials = all.setting(optCredentials).Value
+	p.NeedWorkDir = all.has(optNeedWorkDir)
+	p.NoCertificateCheck = all.has(optNoCertCheck)
+	p.NoReconnect = all.has(optNoReconnect)
+	p.OwnLogging = all.has(optLoggingConfig)
 }
 
 func (a *Agent) readValue(o option) (string, error) {
@@ -300,36 +297,36 @@ func NoSecret() cause.Problem {
 	}
 }
 
-func (a *Agent) readMode(p *parser) {
+func (p *parser) readMode() {
 	all := p.options
 	switch {
 	case all.has(optJnlpURL) || all.has(optConnectTo) || all.has(optTCP) && !all.has(optURL) && !all.has(optDirect):
-		a.Mode = Deprecated
+		p.Mode = Deprecated
 		return
 	case all.has(optDirect):
-		a.Mode = Direct
+		p.Mode = Direct
 	case all.has(optWebSocket):
-		a.Mode = WebSocket
+		p.Mode = WebSocket
 	default:
-		a.Mode = TCP
+		p.Mode = TCP
 	}
-	if a.Mode == WebSocket && len(a.URLs) > 1 {
-		p.problem(fmt.Sprintf("WebSocket mode takes one URL, and there are %d", len(a.URLs)),
-			"keep one "+a.URLs[0].Source)
+	if p.Mode == WebSocket && len(p.URLs) > 1 {
+		p.problem(fmt.Sprintf("WebSocket mode takes one URL, and there are %d", len(p.URLs)),
+			"keep one "+p.URLs[0].Source)
 	}
 	if p.unread {
 		return
 	}
-	if a.Mode == Direct && !all.has(optIdentity) {
+	if p.Mode == Direct && !all.has(optIdentity) {
 		p.problem("JENKINS_INSTANCE_IDENTITY is not set",
 			"direct mode needs the controller's X-Instance-Identity in JENKINS_INSTANCE_IDENTITY")
 	}
-	if a.Mode != Direct && !all.has(optURL) {
+	if p.Mode != Direct && !all.has(optURL) {
 		p.problem("JENKINS_URL is not set",
 			`set JENKINS_URL to the controller's root URL, such as "http://jenkins:8080/"`)
 	}
 	if !all.has(optSecret) {
-		p.problems = append(p.problems, NoSecret())
+		p.Problems = append(p.Problems, NoSecret())
 	}
 	if !all.has(optName) {
 		p.problem("JENKINS_AGENT_NAME is not set", `set JENKINS_AGENT_NAME to the node's name; `+

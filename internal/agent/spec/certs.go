@@ -20,8 +20,8 @@ const bundleLimit = 1 << 20
 // caFileSource is the source of the one -cert that the launcher adds.
 const caFileSource = "LAUNCHER_CA_FILE"
 
-// certificates reads LAUNCHER_CA_FILE and each -cert. It also reports whether any came from a -cert.
-func (p *parser) certificates() (all [][]byte, fromOption bool) {
+// readCertificateOptions reads LAUNCHER_CA_FILE and each -cert.
+func (p *parser) readCertificateOptions() {
 	for _, o := range p.options {
 		path, inFile := strings.CutPrefix(o.value, "@")
 		if o.name != optCert || inFile && !p.mayOpen(path, o.source) {
@@ -31,56 +31,51 @@ func (p *parser) certificates() (all [][]byte, fromOption bool) {
 		certs, err := readCertificates(o.value, isCAFile)
 		switch {
 		case err == nil:
-			all = append(all, certs...)
-			fromOption = fromOption || !isCAFile
+			p.Certificates = append(p.Certificates, certs...)
+			p.OnlyCertificates = p.OnlyCertificates || !isCAFile
 		case !isCAFile: // the agent, too, would only warn
-			p.warnings = append(p.warnings, fmt.Sprintf("ignoring %s: %v", o.source, err))
+			p.warn("ignoring %s: %v", o.source, err)
 		case errors.Is(err, fs.ErrNotExist):
 			// Its volume may be optional, and the agent may not need it.
-			p.missingCAFile = fmt.Sprintf("%s=%s does not exist", o.source, quotePath(path))
-			p.warnings = append(p.warnings, p.missingCAFile+", so only Java's own trust store counts")
+			p.MissingCAFile = fmt.Sprintf("%s=%s does not exist", o.source, quotePath(path))
+			p.warn("%s, so only Java's own trust store counts", p.MissingCAFile)
 		default:
 			p.problem(fmt.Sprintf("cannot use %s=%s: %v", o.source, quotePath(path), err),
 				"set "+o.source+" to a readable file that has PEM certificates, and no key")
 		}
 	}
-	return all, fromOption
 }
 
 // readTrust sets the certificates that the agent is to trust.
 //
 // The agent's -cert replaces Java's trust store, and that is what its users get.
 // LAUNCHER_CA_FILE only adds to the store, so the store's certificates go with it.
-func (a *Agent) readTrust(p *parser) {
-	certs, fromOption := p.certificates()
-	a.Certificates = certs
-	a.OnlyCertificates = fromOption
-	a.MissingCAFile = p.missingCAFile
-	if len(certs) == 0 || fromOption || !a.mayUseHTTPS() || p.files != allFiles {
+func (p *parser) readTrust() {
+	p.readCertificateOptions()
+	if len(p.Certificates) == 0 || p.OnlyCertificates || !p.mayUseHTTPS() || p.files != allFiles {
 		return
 	}
-	properties := a.Java.Properties()
+	properties := p.Java.Properties()
 	if properties["javax.net.ssl.keyStore"] != "" {
-		a.ignoreCAFile(p, "with it the agent would not present its own certificate from -Djavax.net.ssl.keyStore")
+		p.ignoreCAFile("with it the agent would not present its own certificate from -Djavax.net.ssl.keyStore")
 		return
 	}
-	store := truststore.Find(properties, a.Java.Home(), a.Env.Get("JAVA_HOME"))
+	store := truststore.Find(properties, p.Java.Home(), p.Env.Get("JAVA_HOME"))
 	own, err := store.Certificates()
 	switch {
 	case err == nil:
-		a.Certificates = slices.Concat(certs, own)
+		p.Certificates = append(p.Certificates, own...)
 	case store.Chosen:
-		a.ignoreCAFile(p, fmt.Sprintf("cannot add it to the trust store %s: %v", quotePath(store.Path), err))
+		p.ignoreCAFile(fmt.Sprintf("cannot add it to the trust store %s: %v", quotePath(store.Path), err))
 	default:
-		p.warnings = append(p.warnings, fmt.Sprintf("trusting only %s: cannot read Java's own trust store: %v",
-			caFileSource, err))
+		p.warn("trusting only %s: cannot read Java's own trust store: %v", caFileSource, err)
 	}
 }
 
 // ignoreCAFile leaves Java with the trust that it has without the launcher, which may be what it needs.
-func (a *Agent) ignoreCAFile(p *parser, why string) {
-	a.Certificates = nil
-	p.warnings = append(p.warnings, "ignoring "+caFileSource+": "+why)
+func (p *parser) ignoreCAFile(why string) {
+	p.Certificates = nil
+	p.warn("ignoring %s: %s", caFileSource, why)
 }
 
 // mayUseHTTPS is false if all URLs are http, since Java follows no redirect to another scheme.

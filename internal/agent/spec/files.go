@@ -51,7 +51,7 @@ func (p *parser) argumentFile(word, where, option string) []string {
 		if sensitive(option) {
 			return []string{unreadValue}
 		}
-		p.incomplete = true
+		p.Incomplete = true
 		return nil
 	}
 	data, err := files.Read(word[1:], argumentFileLimit)

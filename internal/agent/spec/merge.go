@@ -20,7 +20,7 @@ func (p *parser) merge() {
 			key[1] = o.value
 			strongest[o.name] = max(strongest[o.name], o.rank)
 		case o.name == optHeader:
-			key[1] = headerName(o.value)
+			key[1], _, _ = strings.Cut(o.value, "=") // the header's name
 		case form == set || form == unknown:
 			unique = true
 		}
@@ -31,11 +31,6 @@ func (p *parser) merge() {
 	}
 	slices.Reverse(merged)
 	p.options = merged
-}
-
-func headerName(header string) string {
-	name, _, _ := strings.Cut(header, "=")
-	return name
 }
 
 // resolveConflicts handles the options that the agent rejects together. The stronger
@@ -92,5 +87,5 @@ func (p *parser) resolveConflicts() {
 
 func (p *parser) drop(o option, why string) {
 	p.options = slices.DeleteFunc(p.options, func(other option) bool { return other.name == o.name })
-	p.warnings = append(p.warnings, fmt.Sprintf("ignoring %s: %s", o.source, why))
+	p.warn("ignoring %s: %s", o.source, why)
 }

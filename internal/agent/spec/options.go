@@ -115,9 +115,9 @@ type Setting struct {
 type options []option
 
 func (all options) find(name string) (option, bool) {
-	for i := len(all) - 1; i >= 0; i-- {
-		if all[i].name == name {
-			return all[i], true
+	for _, o := range slices.Backward(all) {
+		if o.name == name {
+			return o, true
 		}
 	}
 	return option{}, false

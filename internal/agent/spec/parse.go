@@ -18,26 +18,23 @@ const (
 	wordLimit = 10_000
 )
 
-// parser collects the options of all sources, weakest first.
+// parser fills in an Agent. It collects the options of all sources, weakest first.
 type parser struct {
-	options  options
-	secrets  []string
-	problems []cause.Problem
-	warnings []string
+	*Agent
+	secrets []string
 	// unread is set when a source could not be read, so that what is missing may be in it.
 	unread bool
-	// incomplete is set when a source has been left for later, so that any problem may be none.
-	incomplete bool
-
-	// missingCAFile says so if LAUNCHER_CA_FILE names no file.
-	missingCAFile string
 
 	files  fileAccess
 	onWait func(cause.Cause)
 }
 
 func (p *parser) problem(what, fix string) {
-	p.problems = append(p.problems, cause.Problem{What: what, Fix: fix})
+	p.Problems = append(p.Problems, cause.Problem{What: what, Fix: fix})
+}
+
+func (p *parser) warn(format string, args ...any) {
+	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
 }
 
 // invalid names the setting, and not its value, which may hold a password. wanted describes a good one.
@@ -143,7 +140,7 @@ func (p *parser) remotingOpts(env config.Env, evaluate Evaluator) {
 	if strings.ContainsAny(value, "$`") {
 		if p.files != allFiles {
 			p.unread = true
-			p.incomplete = true
+			p.Incomplete = true
 			p.secrets = append(p.secrets, SecretsIn(words)...)
 			return
 		}
@@ -304,6 +301,6 @@ func IsPlaceholder(word string) bool {
 }
 
 func (p *parser) ignorePlaceholder(word, where string) {
-	p.warnings = append(p.warnings, fmt.Sprintf("ignoring %s (%s), a placeholder that Jenkins has not filled in; "+
-		"the variables have that value, so remove it", text.Excerpt(word), where))
+	p.warn("ignoring %s (%s), a placeholder that Jenkins has not filled in; "+
+		"the variables have that value, so remove it", text.Excerpt(word), where)
 }
