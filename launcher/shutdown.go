@@ -26,10 +26,7 @@ func (s *services) runHooks(ctx context.Context, e effect.RunHooks, agent *spec.
 	if e.CommandStatus != nil {
 		runner.Env["CLEANUP_COMMAND_STATUS"] = strconv.Itoa(*e.CommandStatus)
 	}
-	var finished event.HooksFinished
-	runner.OnFailure = func(message string) { finished.Failures = append(finished.Failures, message) }
-	runner.Run(ctx, string(e.Reason))
-	s.send(finished)
+	s.send(event.HooksFinished{Failures: runner.Run(ctx, string(e.Reason))})
 }
 
 // stopProcesses terminates the container's remaining processes. process is nil if there has been no JVM.

@@ -36,33 +36,25 @@ type Runner struct {
 	Env config.Env
 	// Mask, if it is set, changes each line of a hook before it is logged.
 	Mask func(line string) string
-	// OnFailure, if it is set, hears of each cleanup hook that has failed, has timed out or could not run.
-	OnFailure func(message string)
 }
 
-// Run runs all hooks, one at a time, until ctx ends. It returns how many have failed.
-func (r Runner) Run(ctx context.Context, reason string) (failed int) {
+// Run runs all hooks, one at a time, until ctx ends.
+// It returns a message for each that has failed, has timed out or could not run.
+func (r Runner) Run(ctx context.Context, reason string) (failures []string) {
 	listing := List(r.Settings)
 	for _, skipped := range listing.Skipped {
 		r.Log.Info().Msg("no hook: " + skipped)
 	}
 	for _, fault := range listing.Faults {
 		r.Log.Warn().Msg(fault)
-		r.tellOf(fault)
+		failures = append(failures, fault)
 	}
 	for _, hook := range listing.Hooks {
 		if failure := r.one(ctx, hook, reason); failure != "" {
-			failed++
-			r.tellOf(fmt.Sprintf("hook %s: %s", text.Excerpt(hook.Name), failure))
+			failures = append(failures, fmt.Sprintf("hook %s: %s", text.Excerpt(hook.Name), failure))
 		}
 	}
-	return failed + len(listing.Faults)
-}
-
-func (r Runner) tellOf(failure string) {
-	if r.OnFailure != nil {
-		r.OnFailure(failure)
-	}
+	return failures
 }
 
 // one runs a hook, and logs how it has ended. It returns that for a hook that has failed.

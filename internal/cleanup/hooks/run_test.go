@@ -57,10 +57,9 @@ func TestAFailureDoesNotStopTheRest(t *testing.T) {
 		"2":    "#!/no/such/python",
 		"3.sh": "\ufeffecho saved on Windows, with hunter2hunter2\r\ntrue\r\n",
 	})
-	var failures []string
-	runner.OnFailure = func(message string) { failures = append(failures, message) }
-	if failed := runner.Run(t.Context(), "BadSecret"); failed != 2 {
-		t.Errorf("%d hooks have failed", failed)
+	failures := runner.Run(t.Context(), "BadSecret")
+	if len(failures) != 2 {
+		t.Errorf("%d hooks have failed", len(failures))
 	}
 	expectLog(t, strings.Join(failures, "|"), `^hook 1.sh: failed with status 3 [^|]*\|hook 2: failed: it needs [^|]*$`)
 	expectLog(t, log(), `1.sh: BadSecret 3\d\d\d\n.*status 3.*needs /no/such/python.*3.sh: saved on Windows, with \[redacted\]\n.*3.sh: done`)
