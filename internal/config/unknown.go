@@ -3,6 +3,8 @@ package config
 import (
 	"slices"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 )
 
 // Unknown returns a warning for each variable that looks like a setting and is none.
@@ -35,29 +37,10 @@ func nearest(name string, known []string) string {
 	best := ""
 	least := (len(name)-len(prefix))/3 + 2
 	for _, candidate := range known {
-		if d := distance(name, candidate); d < least {
+		if d := levenshtein.ComputeDistance(name, candidate); d < least {
 			best = candidate
 			least = d
 		}
 	}
 	return best
-}
-
-// distance is the Levenshtein distance.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

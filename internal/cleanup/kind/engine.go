@@ -129,10 +129,6 @@ func (n node) isKind() bool {
 	return labelled
 }
 
-func (n node) cluster() string {
-	return n.Labels[clusterLabel]
-}
-
 // nodes lists kind's containers. It does not rely on the daemon's filter.
 func (e *engine) nodes(ctx context.Context) ([]node, error) {
 	all, err := get[[]node](ctx, e, "/containers/json?all=1&"+labelFilter(clusterLabel))
@@ -145,8 +141,8 @@ func (n node) path() string {
 
 // kill returns once the container is dead and its cgroups are gone. That is quick, and removing its volumes is not.
 func (e *engine) kill(ctx context.Context, n node) error {
-	_, err := e.call(ctx, http.MethodPost, n.path()+"/kill")
-	if errors.Is(err, errNotFound) || errors.Is(err, errConflict) { // 409: it is not running
+	err := e.change(ctx, http.MethodPost, n.path()+"/kill")
+	if errors.Is(err, errConflict) { // 409: it is not running
 		return nil
 	}
 	return err
@@ -157,11 +153,7 @@ func (e *engine) kill(ctx context.Context, n node) error {
 func (e *engine) stop(ctx context.Context, n node) error {
 	kill := time.AfterFunc(stopGrace, func() { _ = e.kill(ctx, n) }) // the stop tells of a failure
 	defer kill.Stop()
-	_, err := e.call(ctx, http.MethodPost, n.path()+"/stop?t=1")
-	if errors.Is(err, errNotFound) {
-		return nil
-	}
-	return err
+	return e.change(ctx, http.MethodPost, n.path()+"/stop?t=1")
 }
 
 // others lists the running containers that are not kind's.
@@ -172,7 +164,8 @@ func (e *engine) others(ctx context.Context) ([]node, error) {
 
 // remove makes one attempt at a node and its volumes.
 func (e *engine) remove(ctx context.Context, n node) error {
-	if err := e.delete(ctx, n.path()+"?force=1&v=1"); err != nil || !e.podman.Load() || len(n.Names) == 0 {
+	err := e.change(ctx, http.MethodDelete, n.path()+"?force=1&v=1")
+	if err != nil || !e.podman.Load() || len(n.Names) == 0 {
 		return err
 	}
 	// On Podman, kind gives a node a named volume, labelled with the node's name.
@@ -180,14 +173,15 @@ func (e *engine) remove(ctx context.Context, n node) error {
 	found, err := get[volumes](ctx, e, "/volumes?"+labelFilter(label+"=true"))
 	for _, volume := range found.Volumes {
 		if volume.Labels[label] == "true" {
-			err = cmp.Or(err, e.delete(ctx, "/volumes/"+url.PathEscape(volume.Name)+"?force=1"))
+			err = cmp.Or(err, e.change(ctx, http.MethodDelete, "/volumes/"+url.PathEscape(volume.Name)+"?force=1"))
 		}
 	}
 	return err
 }
 
-func (e *engine) delete(ctx context.Context, path string) error {
-	if _, err := e.call(ctx, http.MethodDelete, path); !errors.Is(err, errNotFound) {
+// change acts on a container or a volume. One that is gone needs no change.
+func (e *engine) change(ctx context.Context, method, path string) error {
+	if _, err := e.call(ctx, method, path); !errors.Is(err, errNotFound) {
 		return err
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/config"
 	"github.com/jnlp-launcher/jnlp-launcher/internal/pod/kube"
@@ -180,7 +181,7 @@ func (r Remover) find(ctx context.Context, e *engine, alwaysProve bool) (Finding
 
 func (r Remover) split(nodes []node) (ours, left []node) {
 	for _, n := range nodes {
-		if len(r.Named) == 0 || r.Named.Match(n.cluster()) {
+		if len(r.Named) == 0 || r.Named.Match(n.Labels[clusterLabel]) {
 			ours = append(ours, n)
 		} else {
 			left = append(left, n)
@@ -191,18 +192,12 @@ func (r Remover) split(nodes []node) (ours, left []node) {
 
 // forAll works on containers side by side, and returns the first error.
 func forAll(containers []node, work func(node) error) error {
-	errs := make([]error, len(containers))
-	slots := make(chan struct{}, parallel)
-	var running sync.WaitGroup
-	for i, n := range containers {
-		slots <- struct{}{}
-		running.Go(func() {
-			errs[i] = work(n)
-			<-slots
-		})
+	var group errgroup.Group
+	group.SetLimit(parallel)
+	for _, n := range containers {
+		group.Go(func() error { return work(n) })
 	}
-	running.Wait()
-	return cmp.Or(errs...)
+	return group.Wait()
 }
 
 func killAll(ctx context.Context, e *engine, nodes []node) error {
@@ -237,7 +232,7 @@ func final(err error) error {
 func clusters(nodes []node) []string {
 	var names []string
 	for _, n := range nodes {
-		names = append(names, n.cluster())
+		names = append(names, n.Labels[clusterLabel])
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
