@@ -24,18 +24,13 @@ const (
 	exitNotFound  = 127
 )
 
-// agentEnviron returns the variables for an agent.
-func agentEnviron() []string {
-	return withOwnPath(config.ParseEnv(os.Environ())).Pairs()
-}
-
-// withOwnPath adds JNLP_LAUNCHER, which tells builds where the launcher is, unless that is set.
-func withOwnPath(env config.Env) config.Env {
+// agentEnviron adds JNLP_LAUNCHER, which tells builds where the launcher is, unless that is set.
+func agentEnviron(env config.Env) []string {
 	self, err := os.Executable()
 	if _, isSet := env["JNLP_LAUNCHER"]; !isSet && err == nil {
 		env["JNLP_LAUNCHER"] = self
 	}
-	return env
+	return env.Pairs()
 }
 
 // execute replaces this process. If it cannot, it returns a shell's exit code for that.

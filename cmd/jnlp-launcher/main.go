@@ -31,7 +31,7 @@ func run(args []string, title commandLine) int {
 	env := config.ParseEnv(os.Environ())
 	if len(args) == 0 {
 		title.showAgent()
-		return launcher.Agent(nil, agentEnviron())
+		return launcher.Agent(nil, agentEnviron(env))
 	}
 	name := args[0]
 	rest := args[1:]
@@ -56,7 +56,7 @@ func run(args []string, title commandLine) int {
 		return execute([]string{name}, os.Environ())
 	}
 	title.showAgent()
-	return launcher.Agent(args, agentEnviron())
+	return launcher.Agent(args, agentEnviron(env))
 }
 
 // isProgram reports whether a lone argument is run in the launcher's place, as the stock script does.

@@ -40,7 +40,7 @@ func asJava(args []string, title commandLine) int {
 	underLauncher := slices.ContainsFunc(proc.Ancestors(), proc.Process.IsLauncher)
 	if spec.RunsAgent(args, env, os.Getpid() == 1) && !proc.InBuild(env) && !underLauncher {
 		title.showAgent()
-		return launcher.Java(args, withOwnPath(env).Pairs())
+		return launcher.Java(args, agentEnviron(env))
 	}
 	java := spec.RealJava(args, env)
 	if _, err := java.Path(); err != nil {

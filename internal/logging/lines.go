@@ -22,12 +22,11 @@ func (l *Log) Lines(each func(line string)) io.WriteCloser {
 type lineWriter struct {
 	stream *redact.Stream
 	lines  text.Lines
-	clean  []byte
 }
 
 func (w *lineWriter) Write(data []byte) (int, error) {
-	w.clean = w.stream.Idle(w.stream.Append(w.clean[:0], data))
-	_, err := w.lines.Write(w.clean)
+	clean := w.stream.Append(nil, data)
+	_, err := w.lines.Write(w.stream.Idle(clean))
 	return len(data), err
 }
 

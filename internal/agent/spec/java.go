@@ -44,16 +44,12 @@ type Java struct {
 
 // JavaFrom reads the variables that choose the JVM.
 func JavaFrom(env config.Env) Java {
-	var j Java
-	j.chooseProgram(env, false)
-	j.setJar(Setting{Value: defaultJar, Source: "the default of JENKINS_AGENT_FILE"})
-	if jar := env.Get("JENKINS_AGENT_FILE"); jar != "" {
-		j.setJar(Setting{Value: jar, Source: "JENKINS_AGENT_FILE"})
+	jar := Setting{Value: defaultJar, Source: "the default of JENKINS_AGENT_FILE"}
+	if named := env.Get("JENKINS_AGENT_FILE"); named != "" {
+		jar = Setting{Value: named, Source: "JENKINS_AGENT_FILE"}
 	}
-	j.replaceUnusable()
 	_, options := env.First("JENKINS_JAVA_OPTS", "JAVA_OPTS")
-	j.setOptions(strings.Fields(options), env)
-	return j
+	return Java{Jar: jar, Options: strings.Fields(options)}.complete(env)
 }
 
 // RealJava returns the Java that the java shim stands for, when it is given some arguments.
@@ -63,17 +59,15 @@ func RealJava(args []string, env config.Env) Java {
 
 // javaFromCommand takes the jar and the options from a script's command line, and none from the variables.
 func javaFromCommand(c javaCommand, env config.Env) Java {
-	var j Java
-	j.chooseProgram(env, true)
-	j.ClassPath = c.classPath
-	j.setJar(Setting{Value: c.agentJar(), Source: scriptSource})
-	j.replaceUnusable()
-	j.setOptions(c.options, env)
-	return j
+	jar := Setting{Value: c.agentJar(), Source: scriptSource}
+	return Java{ThroughShim: true, Jar: jar, Options: c.options, ClassPath: c.classPath}.complete(env)
 }
 
-func (j *Java) setOptions(options []string, env config.Env) {
-	j.Options = options
+// complete adds the program and the options of all other sources to a Java that has its jar and its own options.
+func (j Java) complete(env config.Env) Java {
+	j.chooseProgram(env)
+	j.setJar(j.Jar)
+	j.replaceUnusable()
 	add := func(source string, options ...string) {
 		for _, option := range options {
 			j.Effective = append(j.Effective, option)
@@ -89,7 +83,7 @@ func (j *Java) setOptions(options []string, env config.Env) {
 	for word := range strings.FieldsSeq(value) {
 		inVariable[word] = true
 	}
-	for _, option := range options {
+	for _, option := range j.Options {
 		if inVariable[option] {
 			add(variable, option)
 		} else {
@@ -97,6 +91,7 @@ func (j *Java) setOptions(options []string, env config.Env) {
 		}
 	}
 	add("_JAVA_OPTIONS", splitJVMOptions(env["_JAVA_OPTIONS"])...)
+	return j
 }
 
 func (j *Java) setJar(jar Setting) {

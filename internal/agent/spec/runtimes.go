@@ -21,9 +21,9 @@ const (
 )
 
 // chooseProgram sets the Java to run.
-func (j *Java) chooseProgram(env config.Env, throughShim bool) {
+func (j *Java) chooseProgram(env config.Env) {
 	named := env.Get("JENKINS_JAVA_BIN")
-	j.ThroughShim = throughShim || isShim(named)
+	j.ThroughShim = j.ThroughShim || isShim(named)
 	// Injection saves the pod's own value here. If there was none, the kubelet leaves the reference as it is.
 	if saved := env.Get("JNLP_JAVA_BIN"); isShim(named) && saved != "" && saved != "$(JENKINS_JAVA_BIN)" {
 		named = saved

@@ -74,9 +74,9 @@ func (w Waiter) Wait(ctx context.Context, pending func(cause.Cause)) bool {
 	var waits sync.WaitGroup
 	for i, d := range w.Dependencies {
 		waits.Go(func() {
-			for err := errNoAnswer; ; {
-				note(i, err)
-				err = w.try(ctx, d)
+			note(i, errNoAnswer)
+			for {
+				err := w.try(ctx, d)
 				note(i, err)
 				if err == nil || !retry.Sleep(ctx, pause) {
 					return

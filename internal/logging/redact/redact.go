@@ -4,6 +4,7 @@ package redact
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strconv"
 )
@@ -40,10 +41,7 @@ func New(values ...string) Secrets {
 func (s Secrets) With(more Secrets) Secrets {
 	s.values = slices.Concat(s.values, more.values)
 	slices.SortFunc(s.values, func(a, b []byte) int {
-		if len(a) != len(b) {
-			return len(b) - len(a)
-		}
-		return bytes.Compare(a, b)
+		return cmp.Or(len(b)-len(a), bytes.Compare(a, b))
 	})
 	s.values = slices.CompactFunc(s.values, bytes.Equal)
 	return s
