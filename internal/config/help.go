@@ -19,7 +19,7 @@ var descriptions = map[string]string{
 	"MAX_RESTARTS":      "restarts of a crashed JVM, in all",
 	"PREFLIGHT":         "false skips the network checks before Java starts",
 	"CA_FILE":           "PEM bundle that preflight and Java trust for the controller, in addition to their own",
-	"JAVA_BIN":          "the agent's Java, where injection has set JENKINS_JAVA_BIN to the launcher",
+	"JAVA_BIN":          "the agent's Java; it wins over JENKINS_JAVA_BIN, which injection sets to the launcher",
 	"WAIT_FOR": "what must be up before Java starts, comma-separated: docker, tcp://HOST:PORT, " +
 		"an http(s):// URL or an absolute path",
 	"START_HOOKS_DIR": "directories of hooks that run once before Java starts, colon-separated",
