@@ -21,7 +21,7 @@ func (r *runner) newCheck() context.Context {
 func (s *services) preflight(ctx context.Context, e effect.Preflight, agent *spec.Agent, tuning func() []string) {
 	go tuning()
 	report := preflight.Local(agent)
-	if bool(s.settings.Preflight) && !report.Failure().Failed() {
+	if s.settings.Preflight && !report.Failure().Failed() {
 		report = append(report, preflight.Network(ctx, agent)...)
 	}
 	tuning()
@@ -35,7 +35,7 @@ func (s *services) preflight(ctx context.Context, e effect.Preflight, agent *spe
 }
 
 func (s *services) diagnose(ctx context.Context, e effect.Diagnose, agent *spec.Agent) {
-	found := preflight.Diagnose(ctx, agent, e.Logged, bool(s.settings.Preflight), e.SecretWorked)
+	found := preflight.Diagnose(ctx, agent, e.Logged, s.settings.Preflight, e.SecretWorked)
 	if ctx.Err() == nil {
 		s.send(event.Checked{ID: e.ID, Cause: found})
 	}

@@ -40,9 +40,9 @@ func (s *services) loopConfig() loop.Config {
 		Effective: policy.Choices{
 			SelfDelete:  settings.SelfDelete,
 			KindCleanup: settings.KindCleanup,
-			Hold:        time.Duration(settings.HoldOnFailure),
+			Hold:        settings.HoldOnFailure,
 		},
-		DeleteDelay:     time.Duration(settings.DeleteDelay),
+		DeleteDelay:     settings.DeleteDelay,
 		ShutdownTimeout: time.Duration(settings.ShutdownTimeout),
 		RequestBackoff:  retry.Backoff(200*time.Millisecond, 2*time.Second),
 	}
@@ -53,7 +53,7 @@ func (s *services) loopConfig() loop.Config {
 		c.Explicit.KindCleanup = settings.KindCleanup
 	}
 	if settings.Given("LAUNCHER_GRACE_PERIOD") {
-		c.GracePeriod = new(time.Duration(settings.GracePeriod))
+		c.GracePeriod = new(settings.GracePeriod)
 	}
 	return c
 }
@@ -70,11 +70,11 @@ func (s *services) likelyPodName() string {
 func (r *runner) agentConfig() loop.AgentConfig {
 	settings := &r.settings
 	limits := supervise.Limits{
-		Connect:     time.Duration(settings.ConnectTimeout),
-		Outage:      time.Duration(settings.OutageTimeout),
-		Replace:     time.Duration(settings.ReplaceTimeout),
+		Connect:     settings.ConnectTimeout,
+		Outage:      settings.OutageTimeout,
+		Replace:     settings.ReplaceTimeout,
 		MaxRestarts: int(settings.MaxRestarts),
-		FetchJar:    bool(settings.FetchJar),
+		FetchJar:    settings.FetchJar,
 	}
 	limits.Refusal, limits.RefusalConnected = settings.Refusal()
 	limits.RestartKilled = !settings.Given("LAUNCHER_MAX_RESTARTS")
@@ -82,8 +82,8 @@ func (r *runner) agentConfig() loop.AgentConfig {
 		Name:         r.agent.Name.Value,
 		Sidecars:     settings.Sidecars,
 		Limits:       limits,
-		StartTimeout: time.Duration(settings.StartTimeout),
-		DrainTimeout: time.Duration(settings.DrainTimeout),
+		StartTimeout: settings.StartTimeout,
+		DrainTimeout: settings.DrainTimeout,
 		HasJarCache:  settings.JarCache != "",
 		EventAfter:   eventAfter + rand.N(eventJitter),
 		Backoff:      retry.Backoff(time.Duration(settings.BackoffInitial), time.Duration(settings.BackoffMax)),

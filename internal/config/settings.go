@@ -33,26 +33,26 @@ const (
 
 // Settings holds the launcher's own variables. help.go describes each.
 type Settings struct {
-	ConnectTimeout   Limit  `env:"CONNECT_TIMEOUT" envDefault:"60s"`
-	OutageTimeout    Limit  `env:"OUTAGE_TIMEOUT" envDefault:"15m"`
-	ReplaceTimeout   Limit  `env:"REPLACE_TIMEOUT" envDefault:"5m"`
-	ReconnectTimeout Limit  `env:"RECONNECT_TIMEOUT"`
-	RefusalTimeout   Limit  `env:"REFUSAL_TIMEOUT"`
-	BackoffInitial   Period `env:"BACKOFF_INITIAL" envDefault:"100ms"`
-	BackoffMax       Period `env:"BACKOFF_MAX" envDefault:"2s"`
-	MaxRestarts      Count  `env:"MAX_RESTARTS"`
-	Preflight        Switch `env:"PREFLIGHT" envDefault:"true"`
-	CAFile           string `env:"CA_FILE"`
-	JavaBin          string `env:"JAVA_BIN"`
+	ConnectTimeout   time.Duration `env:"CONNECT_TIMEOUT" envDefault:"60s"`
+	OutageTimeout    time.Duration `env:"OUTAGE_TIMEOUT" envDefault:"15m"`
+	ReplaceTimeout   time.Duration `env:"REPLACE_TIMEOUT" envDefault:"5m"`
+	ReconnectTimeout time.Duration `env:"RECONNECT_TIMEOUT"`
+	RefusalTimeout   time.Duration `env:"REFUSAL_TIMEOUT"`
+	BackoffInitial   Period        `env:"BACKOFF_INITIAL" envDefault:"100ms"`
+	BackoffMax       Period        `env:"BACKOFF_MAX" envDefault:"2s"`
+	MaxRestarts      Count         `env:"MAX_RESTARTS"`
+	Preflight        bool          `env:"PREFLIGHT" envDefault:"true"`
+	CAFile           string        `env:"CA_FILE"`
+	JavaBin          string        `env:"JAVA_BIN"`
 
-	WaitFor       Dependencies `env:"WAIT_FOR"`
-	StartHooksDir string       `env:"START_HOOKS_DIR" envDefault:"/etc/jnlp-launcher/start.d"`
-	StartTimeout  Limit        `env:"START_TIMEOUT" envDefault:"60s"`
-	FetchJar      Switch       `env:"FETCH_JAR" envDefault:"false"`
-	JarCache      string       `env:"JAR_CACHE"`
-	DrainTimeout  Limit        `env:"DRAIN_TIMEOUT" envDefault:"0"`
-	GracePeriod   Limit        `env:"GRACE_PERIOD"`
-	Sidecars      Names        `env:"SIDECARS"`
+	WaitFor       Dependencies  `env:"WAIT_FOR"`
+	StartHooksDir string        `env:"START_HOOKS_DIR" envDefault:"/etc/jnlp-launcher/start.d"`
+	StartTimeout  time.Duration `env:"START_TIMEOUT" envDefault:"60s"`
+	FetchJar      bool          `env:"FETCH_JAR" envDefault:"false"`
+	JarCache      string        `env:"JAR_CACHE"`
+	DrainTimeout  time.Duration `env:"DRAIN_TIMEOUT" envDefault:"0"`
+	GracePeriod   time.Duration `env:"GRACE_PERIOD"`
+	Sidecars      Names         `env:"SIDECARS"`
 
 	HooksDir        string `env:"HOOKS_DIR" envDefault:"/etc/jnlp-launcher/cleanup.d"`
 	CleanupCommand  string `env:"CLEANUP_COMMAND"`
@@ -61,11 +61,11 @@ type Settings struct {
 
 	KindCleanup  setting.KindCleanup `env:"KIND_CLEANUP" envDefault:"now"`
 	KindClusters Globs               `env:"KIND_CLUSTERS"`
-	NestCgroups  Switch              `env:"NEST_CGROUPS" envDefault:"false"`
+	NestCgroups  bool                `env:"NEST_CGROUPS" envDefault:"false"`
 
 	SelfDelete    setting.SelfDelete `env:"SELF_DELETE" envDefault:"auto"`
-	DeleteDelay   Limit              `env:"DELETE_DELAY" envDefault:"15s"`
-	HoldOnFailure Limit              `env:"HOLD_ON_FAILURE" envDefault:"0"`
+	DeleteDelay   time.Duration      `env:"DELETE_DELAY" envDefault:"15s"`
+	HoldOnFailure time.Duration      `env:"HOLD_ON_FAILURE" envDefault:"0"`
 
 	ServiceAccountDir string `env:"SERVICE_ACCOUNT_DIR" envDefault:"/var/run/secrets/kubernetes.io/serviceaccount"`
 	TerminationLog    string `env:"TERMINATION_LOG" envDefault:"/dev/termination-log"`
@@ -124,7 +124,7 @@ func Load(vars Env) (Settings, []cause.Problem) {
 func parse(given map[string]string) (Settings, map[string]error) {
 	var s Settings
 	bad := map[string]error{}
-	err := env.ParseWithOptions(&s, env.Options{Environment: given, Prefix: prefix})
+	err := env.ParseWithOptions(&s, env.Options{Environment: given, Prefix: prefix, FuncMap: parsers})
 	if all, ok := errors.AsType[env.AggregateError](err); ok {
 		for _, err := range all.Errors {
 			if field, ok := errors.AsType[env.ParseError](err); ok {
@@ -179,7 +179,7 @@ func (s *Settings) Given(name string) bool {
 // Reconnect returns the limit for getting a lost connection back.
 func (s *Settings) Reconnect(noReconnectAfter time.Duration) time.Duration {
 	if s.Given("LAUNCHER_RECONNECT_TIMEOUT") {
-		return time.Duration(s.ReconnectTimeout)
+		return s.ReconnectTimeout
 	}
 	return noReconnectAfter
 }
@@ -187,7 +187,7 @@ func (s *Settings) Reconnect(noReconnectAfter time.Duration) time.Duration {
 // Refusal returns the refusal limit before and after the first connection.
 func (s *Settings) Refusal() (before, after time.Duration) {
 	if s.Given("LAUNCHER_REFUSAL_TIMEOUT") {
-		return time.Duration(s.RefusalTimeout), time.Duration(s.RefusalTimeout)
+		return s.RefusalTimeout, s.RefusalTimeout
 	}
 	return refusalBeforeConnecting, refusalAfterConnecting
 }

@@ -32,8 +32,8 @@ func TestDefaults(t *testing.T) {
 	s, problems := config.Load(config.Env{"JENKINS_AGENT_WORKDIR": "/work", "LAUNCHER_CONNECT_TIMEOUT": " "})
 	before, after := s.Refusal()
 	got := []time.Duration{
-		time.Duration(s.ConnectTimeout), time.Duration(s.OutageTimeout), s.Reconnect(time.Hour), before, after, time.Duration(s.BackoffInitial),
-		time.Duration(s.BackoffMax), time.Duration(s.HookTimeout), time.Duration(s.ShutdownTimeout), time.Duration(s.DeleteDelay),
+		s.ConnectTimeout, s.OutageTimeout, s.Reconnect(time.Hour), before, after, time.Duration(s.BackoffInitial),
+		time.Duration(s.BackoffMax), time.Duration(s.HookTimeout), time.Duration(s.ShutdownTimeout), s.DeleteDelay,
 	}
 	want := []time.Duration{
 		time.Minute, 15 * time.Minute, time.Hour, 30 * time.Second, 5 * time.Minute, 100 * time.Millisecond,
@@ -42,7 +42,7 @@ func TestDefaults(t *testing.T) {
 	if len(problems) > 0 || !slices.Equal(got, want) {
 		t.Errorf("durations %v and problems %v, want %v", got, problems, want)
 	}
-	if s.StateDir != "/work/.jnlp-launcher" || s.SelfDelete != setting.DeleteAuto || s.KindCleanup != setting.KindNow || !bool(s.Preflight) || bool(s.NestCgroups) {
+	if s.StateDir != "/work/.jnlp-launcher" || s.SelfDelete != setting.DeleteAuto || s.KindCleanup != setting.KindNow || !s.Preflight || s.NestCgroups {
 		t.Errorf("wrong defaults: %+v", s)
 	}
 }

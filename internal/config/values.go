@@ -3,10 +3,12 @@ package config
 import (
 	"errors"
 	"path"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/caarlos0/env/v10"
 	"github.com/rs/zerolog"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/core/setting"
@@ -78,14 +80,10 @@ func parseSleep(word string) (time.Duration, bool) {
 // maxDuration keeps sums of durations from overflowing.
 const maxDuration = 50 * 365 * 24 * time.Hour
 
-// Limit is a duration that may be zero.
-type Limit time.Duration
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (l *Limit) UnmarshalText(value []byte) error {
-	d, err := ParseDuration(string(value))
-	*l = Limit(d)
-	return err
+// parsers replace the library's own, which know neither days nor "yes".
+var parsers = map[reflect.Type]env.ParserFunc{
+	reflect.TypeFor[time.Duration](): func(value string) (any, error) { return ParseDuration(value) },
+	reflect.TypeFor[bool]():          func(value string) (any, error) { return setting.ParseBool(value) },
 }
 
 // Period is a duration above zero.
@@ -112,16 +110,6 @@ func (c *Count) UnmarshalText(value []byte) error {
 	}
 	*c = Count(n)
 	return nil
-}
-
-// Switch is a boolean.
-type Switch bool
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (s *Switch) UnmarshalText(value []byte) error {
-	on, err := setting.ParseBool(string(value))
-	*s = Switch(on)
-	return err
 }
 
 // Names is a comma-separated list of containers.

@@ -71,7 +71,7 @@ func Run(in *signals.Init, args []string, env config.Env) Result {
 	optional := runAll(ctx, checks...)
 	running.Wait()
 	report := slices.Concat(preflight.Report{first}, local, fullVolume(c.agent.WorkDir.Value), network, optional)
-	if i := slices.IndexFunc(report, preflight.Check.NeedsJar); i >= 0 && bool(settings.FetchJar) {
+	if i := slices.IndexFunc(report, preflight.Check.NeedsJar); i >= 0 && settings.FetchJar {
 		_, report[i] = preflight.DownloadJar(ctx, c.agent)
 	}
 	return newResult(report, c.agent.Secrets)
@@ -233,7 +233,7 @@ func (c checker) gracePeriod(ctx context.Context) (grace time.Duration, known bo
 	if pod, err := c.pod(ctx); err == nil && pod != nil && pod.Spec.TerminationGracePeriodSeconds != nil {
 		return time.Duration(*pod.Spec.TerminationGracePeriodSeconds) * time.Second, true
 	}
-	return time.Duration(c.settings.GracePeriod), c.settings.Given("LAUNCHER_GRACE_PERIOD")
+	return c.settings.GracePeriod, c.settings.Given("LAUNCHER_GRACE_PERIOD")
 }
 
 func (c checker) draining(ctx context.Context) preflight.Check {
@@ -243,7 +243,7 @@ func (c checker) draining(ctx context.Context) preflight.Check {
 		const detail = "this container cannot read the pod's grace period"
 		return preflight.Check{Name: name, Outcome: preflight.Inconclusive, Detail: detail}
 	}
-	drain := time.Duration(c.settings.DrainTimeout)
+	drain := c.settings.DrainTimeout
 	shutdown := time.Duration(c.settings.ShutdownTimeout)
 	hint := fmt.Sprintf("set the pod's terminationGracePeriodSeconds to %.0f: "+
 		"LAUNCHER_DRAIN_TIMEOUT and LAUNCHER_SHUTDOWN_TIMEOUT together", (drain + shutdown).Seconds())
