@@ -3,7 +3,13 @@ kind: Kustomization
 # The namespace of the agent pods. This is the only line to change.
 namespace: jenkins-agents
 resources:
+  - guard.yaml
   - policy.yaml
   - rbac.yaml
 sortOptions:
-  order: fifo # the policy first, so that it is in force before the Role is
+  order: fifo # the Role last, so that what narrows it is in force before it is
+replacements:
+  - source: {kind: Role, fieldPath: metadata.namespace}
+    targets:
+      - select: {kind: ValidatingWebhookConfiguration}
+        fieldPaths: [webhooks.0.namespaceSelector.matchExpressions.0.values.0]

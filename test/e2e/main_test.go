@@ -175,7 +175,7 @@ func deploy() (undo func(), err error) {
 	return undo, errors.Join(
 		rig.Run("cp", "-RT", rig.Root("deploy"), dir),
 		rig.Run("sed", "-i", "s/^namespace: .*/namespace: "+namespace+"/", dir+"/kustomization.yaml"),
-		rig.Run("sed", "-i", "s/jnlp-launcher-own-pod/"+namespace+"/", dir+"/policy.yaml"),
+		rig.Run("sed", "-i", "s/jnlp-launcher-own-pod/"+namespace+"/", dir+"/policy.yaml", dir+"/guard.yaml"),
 		rig.Run("kubectl", "create", "namespace", namespace),
 		rig.Run("kubectl", "apply", "-k", dir))
 }

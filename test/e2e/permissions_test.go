@@ -174,11 +174,17 @@ func TestTheChartLetsNoBuildAtAnotherPod(t *testing.T) {
 	b.cannotEndOthersDuring("an install", func() { b.helm("install", chart()) })
 	b.seesNoOtherPod()
 	b.cannotEndOthersDuring("an upgrade", func() { b.helm("upgrade", chart()) })
-	if strings.Contains(guards(), b.name) {
-		t.Errorf("the policy is in force, and its stand-in is left: %s", guards())
+	b.helm("upgrade", chart(), "--set=permissions=events")
+	b.awaitNoPolicy()
+	b.cannotEndOthersDuring("a rollback", func() { b.helm("rollback") })
+	if strings.Contains(guards(), "while-installing") {
+		t.Errorf("a hook's copy is left: %s", guards())
 	}
 	b.helm("uninstall")
 	b.awaitNoPolicy()
+	if strings.Contains(guards(), b.name) {
+		t.Errorf("the chart is uninstalled, and this is left: %s", guards())
+	}
 
 	b.cannotEndOthersDuring("an install with injection", func() { b.helm("install", chart(), withImage) })
 	b.helm("uninstall")
@@ -206,23 +212,26 @@ func (b tenant) awaitLastReleasesRole() {
 func TestTheKustomizationLetsNoBuildAtAnotherPod(t *testing.T) {
 	b := newTenant(t, "guarded-by-kustomize")
 	b.leaveUnguarded()
-	guide, err := os.ReadFile(rig.Root("docs/how-to/upgrade.md"))
-	check(t, err)
-	commands := regexp.MustCompile("(?s)kubectl apply -f deploy/policy.yaml\n.*?\nkubectl apply -k deploy\n").FindString(string(guide))
-	apply := func(root, commands string) {
+	apply := func(root string) {
 		dir := t.TempDir()
-		check(t, rig.Run("cp", "-R", root+"/deploy", dir))
-		check(t, rig.Run("sed", "-i", "s/^namespace: .*/namespace: "+b.name+"/", dir+"/deploy/kustomization.yaml"))
-		cmd := exec.Command("sh", "-ec", commands)
-		cmd.Dir = dir
-		_, err := rig.Output(cmd)
-		check(t, err)
+		check(t, rig.Run("cp", "-RT", root+"/deploy", dir))
+		check(t, rig.Run("sed", "-i", "s/^namespace: .*/namespace: "+b.name+"/", dir+"/kustomization.yaml"))
+		b.kubectl("", "apply", "-k", dir)
 	}
-	t.Cleanup(func() { b.kubectl("", "delete", "-f", rig.Root("deploy/policy.yaml")) })
+	remove := func() {
+		b.kubectl("", "delete", "role,rolebinding", "jnlp-launcher")
+		b.kubectl("", "delete", "-f", rig.Root("deploy/policy.yaml"), "-f", rig.Root("deploy/guard.yaml"))
+	}
+	t.Cleanup(remove)
 
-	apply(lastReleaseDir(t), "kubectl apply -k deploy")
+	b.cannotEndOthersDuring("an install", func() { apply(rig.Root("")) })
+	b.seesNoOtherPod()
+	remove()
+	b.awaitNoPolicy()
+
+	apply(lastReleaseDir(t))
 	b.awaitLastReleasesRole()
-	b.cannotEndOthersDuring("an upgrade from the last release", func() { apply(rig.Root(""), commands) })
+	b.cannotEndOthersDuring("an upgrade from the last release", func() { apply(rig.Root("")) })
 	b.seesNoOtherPod()
 }
 

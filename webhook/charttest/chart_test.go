@@ -77,8 +77,8 @@ func TestWhatArgoCDNeeds(t *testing.T) {
 			t.Errorf("there are two of %s", object)
 		}
 		seen = append(seen, object)
-		if strings.HasPrefix(kind, "ValidatingAdmissionPolicy") != strings.Contains(document, `sync-wave":"-1"`) {
-			t.Errorf("the policy for deletions alone must come before the Role, but see %s", object)
+		if strings.HasPrefix(kind, "Validating") != regexp.MustCompile(`sync-wave"?: ?"-1"`).MatchString(document) {
+			t.Errorf("only what limits deletions must come before the Role, but see %s", object)
 		}
 		if kind == "ServiceAccount" && !strings.Contains(document, "Prune=false,Delete=false") {
 			t.Errorf("%s may be deleted", object)

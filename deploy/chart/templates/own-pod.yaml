@@ -26,11 +26,16 @@
 {{- end }}
 
 {{/* Narrows the Role's evictions or deletions to the caller's own pod, which RBAC cannot express. */}}
-{{- define "jnlp-launcher.ownPod" }}
+{{- if include "jnlp-launcher.podsEndThemselves" . }}
+{{- if semverCompare "<1.30.0-0" .Capabilities.KubeVersion.Version }}
+{{- fail (printf "permissions=%s needs the ValidatingAdmissionPolicy of Kubernetes 1.30; set permissions=events" .Values.permissions) }}
+{{- end }}
+{{- $name := print (include "jnlp-launcher.clusterName" .) ".own-pod" }}
+{{- $metadata := dict "name" $name "annotations" (dict "argocd.argoproj.io/sync-wave" "-1") }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
-metadata: {{ toJson . }}
+metadata: {{ toJson $metadata }}
 spec:
   failurePolicy: Fail
   # Argo CD compares this with the stored policy, so it spells out what the API server would fill in.
@@ -62,55 +67,8 @@ spec:
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
-metadata: {{ toJson . }}
+metadata: {{ toJson $metadata }}
 spec:
-  policyName: {{ .name }}
+  policyName: {{ $name }}
   validationActions: [Deny]
-{{- end }}
-
-{{/* "true" if the cluster has this release's policy already, and that covers evictions. */}}
-{{- define "jnlp-launcher.ownPod.isInForce" -}}
-{{- $name := print (include "jnlp-launcher.clusterName" .) ".own-pod" }}
-{{- $policy := lookup "admissionregistration.k8s.io/v1" "ValidatingAdmissionPolicy" "" $name }}
-{{- $binding := lookup "admissionregistration.k8s.io/v1" "ValidatingAdmissionPolicyBinding" "" $name }}
-{{- if and $binding (dig "spec" "matchConstraints" dict $policy | toJson | contains "pods/eviction") }}true{{ end }}
-{{- end }}
-
-{{/*
-The annotations of a copy for the time of an install, given the root and "pre" or "post".
-It comes before the checks' Jobs, which give the API server time to load it. If they fail, it stays until Helm's next run.
-A rollback to this revision may come at any time, so it always gets a copy.
-*/}}
-{{- define "jnlp-launcher.ownPod.hook" -}}
-{{- $when := last . }}
-{{- $events := list (print $when "-rollback") }}
-{{- if not (include "jnlp-launcher.ownPod.isInForce" (first .)) }}
-{{- $events = concat $events (list (print $when "-install") (print $when "-upgrade")) }}
-{{- if eq $when "post" }}{{ $events = append $events "post-delete" }}{{ end }}
-{{- end -}}
-helm.sh/hook: {{ join "," $events }}
-helm.sh/hook-weight: "-9"
-helm.sh/hook-delete-policy: before-hook-creation{{ if eq $when "post" }},hook-succeeded{{ end }}
-{{- end }}
-
-{{- if include "jnlp-launcher.podsEndThemselves" . }}
-{{- if semverCompare "<1.30.0-0" .Capabilities.KubeVersion.Version }}
-{{- fail (printf "permissions=%s needs the ValidatingAdmissionPolicy of Kubernetes 1.30; set permissions=events" .Values.permissions) }}
-{{- end }}
-{{- $name := print (include "jnlp-launcher.clusterName" .) ".own-pod" }}
-{{- include "jnlp-launcher.ownPod" (dict "name" $name "annotations" (dict "argocd.argoproj.io/sync-wave" "-1")) }}
-
-{{- /*
-Helm creates Roles before policies. So a hook puts a copy of the policy in place first, and a later hook of
-the same name replaces that copy and is then deleted. Uninstalling needs none of this: Roles go first there too.
-
-Argo CD cannot take two hooks of one name, and follows the sync wave above instead.
-It renders the chart without a cluster, so that lookup finds nothing.
-*/}}
-{{- if lookup "v1" "Namespace" "" "default" }}
-{{- range list "pre" "post" }}
-{{- $hook := include "jnlp-launcher.ownPod.hook" (list $ .) | fromYaml }}
-{{- include "jnlp-launcher.ownPod" (dict "name" (print $name "-while-installing") "annotations" $hook) }}
-{{- end }}
-{{- end }}
 {{- end }}
