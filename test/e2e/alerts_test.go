@@ -3,8 +3,10 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
@@ -33,6 +35,14 @@ func TestTheAPIServerCountsFailedAgents(t *testing.T) {
 	post("jnlp-launcher", "Normal", "AgentNotConnected")
 	post("jnlp-launcher", "Warning", "BadSecret", "--dry-run=server")
 	post("kubelet", "Warning", "Failed")
+
+	trying := start(t, "not-counted", spec(stockPod), "JENKINS_TUNNEL=:1", "LAUNCHER_CONNECT_TIMEOUT=1h")
+	check(t, rig.Eventually(func() error {
+		if !strings.Contains(trying.events(), "Unreachable") {
+			return errors.New("the agent that keeps trying has posted no Event")
+		}
+		return nil
+	}))
 
 	start(t, "counted", spec(stockPod), "JENKINS_URL=jenkins:8080").leftItsCause("InvalidConfig")
 	awaitMetric(t, `apiserver_validating_admission_policy_check_total\{enforcement_action="audit",.*policy="[^"]*\.count-failures".*\} 1$`)

@@ -23,6 +23,10 @@ spec:
       expression: >-
         object.?source.?component.orValue('') == 'jnlp-launcher' && object.?type.orValue('') == 'Warning' &&
         !request.?dryRun.orValue(false)
+    # An agent that is still trying, such as while the controller restarts, ends its Event's name with the reason.
+    - name: is-final
+      expression: >-
+        !object.metadata.?name.orValue('').endsWith('.' + object.?reason.orValue('').lowerAscii())
   validations:
     # These tell of a build's trouble or of its cleanup. All other reasons are an agent's failure.
     - expression: >-
