@@ -42,7 +42,7 @@ injection:
   # Images whose entrypoint is dockerd-entrypoint.sh.
   dindImages: ["docker:*dind*"]
 
-  # Raise the grace period to this, for draining, where the launcher runs all of a pod's containers.
+  # Raise the grace period to this, for draining, where each of a pod's containers is sure to exit.
   terminationGracePeriodSeconds: null
   # Annotations for injected pods. A template's own value wins.
   podAnnotations: {}

@@ -45,5 +45,5 @@
         .filter(e, e.name == 'LAUNCHER_SELF_DELETE')
         .map(e, has(e.valueFrom) ? 'unknown' : e.?value.orValue(''))
         .last().orValue({{ toJson $selfDelete }})
-        .trim().lowerAscii() in ['', 'auto'])
+        .trim().lowerAscii() in ['', 'auto', 'true', 'yes', 'on', '1'])
 {{- end }}
