@@ -22,10 +22,6 @@ const inPlaceOfKind = `
 	docker() {
 		command "$DOCKER" "$@" --quiet --network=host --build-arg=GO_IMAGE=localhost/go-base:test --build-arg=BUSYBOX=` + stockDind + `
 	}
-	helm() {
-		[ "$1" != install ] || set -- "$@" --set settings.LAUNCHER_REPLACE_TIMEOUT=0
-		command helm "$@"
-	}
 	trap 'helm uninstall jnlp-launcher -n tutorial; kubectl delete namespace tutorial --wait=false' EXIT
 `
 
