@@ -16,19 +16,38 @@ import (
 const largeHeap = 31 << 30
 
 // compilerOptions keeps the JIT compilers from the code that only the start runs.
-// Under a CPU limit they take half of the start's time.
-// The ciphers, which carry every transfer, are compiled sooner than usual to make up for it.
+// They would take half of the CPU time before a build's first step.
 func compilerOptions(java spec.Java) []string {
 	mayHaveOwnTuning := java.HasOption("-XX:Tier", "-XX:-TieredCompilation", "-XX:Compile", "-Xint", "-Xcomp",
 		"@", "-XX:VMOptionsFile", "-XX:Flags")
 	if java.Release() < 17 || !java.IsHotSpot() || mayHaveOwnTuning {
 		return nil
 	}
-	return []string{
-		"-XX:CompileThresholdScaling=5",
+	options := []string{
+		// C1 waits for 3 times as many calls as usual.
+		"-XX:Tier3InvocationThreshold=600",
+		"-XX:Tier3MinInvocationThreshold=300",
+		"-XX:Tier3CompileThreshold=6000",
+		// C2 waits for 10 times as many. With more, a long build's transfers lose what the start has gained.
+		"-XX:Tier4InvocationThreshold=50000",
+		"-XX:Tier4MinInvocationThreshold=6000",
+		// It waits for 50 times as many turns of a loop, which still pass in milliseconds.
+		"-XX:Tier4CompileThreshold=750000",
+		"-XX:Tier4BackEdgeThreshold=2000000",
 		"-XX:CompileCommand=quiet",
-		"-XX:CompileCommand=CompileThresholdScaling,com.sun.crypto.provider.*::*,0.05",
 	}
+	// Only C2 uses the processor's instructions for AES and SHA, which each byte of the channel and of a jar needs.
+	// It does so in these callers. They are small, so it compiles them almost at once.
+	for _, method := range []string{
+		"com.sun.crypto.provider.AESCrypt::encryptBlock",
+		"com.sun.crypto.provider.CounterMode::crypt",
+		"com.sun.crypto.provider.GHASH::update",
+		"com.sun.crypto.provider.GHASH::processBlocksDirect",
+		"sun.security.provider.SHA2::implCompress",
+	} {
+		options = append(options, "-XX:CompileCommand=CompileThresholdScaling,"+method+",0.001")
+	}
+	return options
 }
 
 // ruledOut says why the JVM would reject the archive, or complain of it.
