@@ -12,8 +12,8 @@ func (s *services) jarCaches(agent *spec.Agent) jarcache.Caches {
 	return jarcache.Caches{Own: agent.JarCache(), Shared: s.settings.JarCache}
 }
 
-func (s *services) loadJars(ctx context.Context, agent *spec.Agent) {
-	s.send(s.jarCaches(agent).Load(ctx))
+func (s *services) loadJars(ctx context.Context, e effect.LoadJars, agent *spec.Agent) {
+	s.send(s.jarCaches(agent).Load(ctx, e.Bytes))
 }
 
 func (s *services) saveJars(ctx context.Context, e effect.SaveJars, agent *spec.Agent) {

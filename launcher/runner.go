@@ -197,7 +197,7 @@ func (r *runner) do(e effect.Effect) {
 	case effect.FlushLog:
 		go r.flushLog(r.jvm)
 	case effect.LoadJars:
-		go r.loadJars(r.work, r.agent)
+		go r.loadJars(r.work, e, r.agent)
 	case effect.SaveJars:
 		go r.saveJars(r.work, e, r.agent)
 	case effect.ReadSockets:

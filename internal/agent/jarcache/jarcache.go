@@ -36,8 +36,8 @@ type Caches struct {
 	Own, Shared string
 }
 
-// Load copies the shared cache's jars into the agent's, the most recently used first.
-func (c Caches) Load(ctx context.Context) event.JarsLoaded {
+// Load copies the shared cache's jars into the agent's, the most recently used first, as far as they fit in bytes.
+func (c Caches) Load(ctx context.Context, bytes int64) event.JarsLoaded {
 	own, shared, err := c.open()
 	if err != nil {
 		return event.JarsLoaded{Problem: err.Error()}
@@ -45,7 +45,7 @@ func (c Caches) Load(ctx context.Context) event.JarsLoaded {
 	defer own.close()
 	defer shared.close()
 	var result event.JarsLoaded
-	wanted, _ := mostRecent(shared.list(), min(sizeLimit, freeSpace(c.Own)/freeSpaceParts))
+	wanted, _ := mostRecent(shared.list(), min(bytes, sizeLimit, freeSpace(c.Own)/freeSpaceParts))
 	for _, jar := range wanted {
 		if ctx.Err() != nil {
 			break

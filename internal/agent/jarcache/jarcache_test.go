@@ -41,7 +41,7 @@ func TestTwentyAgentsFillItAtOnce(t *testing.T) {
 			putJar(t, caches.Own, fmt.Sprint("common ", jar))
 		}
 		all.Go(func() {
-			loaded := caches.Load(t.Context())
+			loaded := caches.Load(t.Context(), sizeLimit)
 			saved := caches.Save(t.Context(), nil)
 			if loaded.Refused > 0 || loaded.Problem != "" || saved.Problem != "" || len(saved.Names) != common+1 {
 				t.Errorf("agent %d: %+v, %+v", agent, loaded, saved)
@@ -49,7 +49,7 @@ func TestTwentyAgentsFillItAtOnce(t *testing.T) {
 		})
 	}
 	all.Wait()
-	loaded := Caches{Own: t.TempDir(), Shared: shared}.Load(t.Context())
+	loaded := Caches{Own: t.TempDir(), Shared: shared}.Load(t.Context(), sizeLimit)
 	left, _ := filepath.Glob(shared + "/*/*")
 	if loaded.Copied != agents+common || len(left) != agents+common {
 		t.Errorf("the next agent gets %+v of %d files", loaded, len(left))
@@ -89,10 +89,27 @@ func TestItKeepsTheMostRecentlyUsed(t *testing.T) {
 	}
 }
 
+func TestALoadTakesTheMostRecentlyUsedThatFit(t *testing.T) {
+	t.Parallel()
+	caches := Caches{Own: t.TempDir(), Shared: t.TempDir()}
+	for age, content := range []string{"newest", "middle", "oldest"} {
+		sum := sha256.Sum256([]byte(content))
+		put(t, filepath.Join(caches.Shared, jarName(sum[:])), content, 6, time.Duration(age)*time.Hour)
+	}
+	first := caches.Load(t.Context(), 11)
+	sum := sha256.Sum256([]byte("newest"))
+	if _, err := os.Stat(filepath.Join(caches.Own, jarName(sum[:]))); first.Copied != 1 || err != nil {
+		t.Errorf("the first load gives %+v, and %v", first, err)
+	}
+	if rest := caches.Load(t.Context(), sizeLimit); rest.Copied != 2 {
+		t.Errorf("the second load gives %+v", rest)
+	}
+}
+
 func TestTheAgentsOwnCacheIsNotShared(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	if loaded := (Caches{Own: dir + "/.", Shared: dir}).Load(t.Context()); loaded.Problem == "" {
+	if loaded := (Caches{Own: dir + "/.", Shared: dir}).Load(t.Context(), sizeLimit); loaded.Problem == "" {
 		t.Errorf("got %+v", loaded)
 	}
 }

@@ -5,6 +5,7 @@ package jars
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -22,6 +23,13 @@ const (
 	pausesPerAge  = 8
 )
 
+// Copying a full cache takes half a second of CPU time, which would slow the first step by a tenth.
+// So the start gets only the most recently used jars, which is far more than an agent needs for that step.
+const (
+	bytesAtStart = 64 << 20
+	restAfter    = 30 * time.Second
+)
+
 type state string
 
 const (
@@ -31,13 +39,15 @@ const (
 	pausing        state = "pausing"
 )
 
-// Machine loads the shared cache once, and then saves to it from time to time.
+// Machine loads the shared cache in two parts, and saves to it from time to time.
 type Machine struct {
 	out       *effect.Queue
 	state     state
 	startedAt time.Time
 	nextSave  timer.Timer
 	saved     []string
+	// askedForRest is set from the second load on.
+	askedForRest bool
 	// loggedProblem keeps a read-only cache from filling the log.
 	loggedProblem bool
 }
@@ -57,17 +67,23 @@ func (m *Machine) Handle(now time.Time, e event.Event) {
 		if m.state == waitingForJava {
 			m.state = copying
 			m.startedAt = now
-			m.out.Add(effect.LoadJars{})
+			m.out.Add(effect.LoadJars{Bytes: bytesAtStart})
 		}
 	case event.JarsLoaded:
 		m.onLoaded(now, e)
 	case event.JarsSaved:
 		m.onSaved(now, e)
 	}
-	if m.Deadline().Due(now) {
-		m.state = copying
-		m.out.Add(effect.SaveJars{Skip: slices.Clone(m.saved)})
+	if !m.Deadline().Due(now) {
+		return
 	}
+	m.state = copying
+	if !m.askedForRest && now.Sub(m.startedAt) >= restAfter {
+		m.askedForRest = true
+		m.out.Add(effect.LoadJars{Bytes: math.MaxInt64})
+		return
+	}
+	m.out.Add(effect.SaveJars{Skip: slices.Clone(m.saved)})
 }
 
 // Deadline returns when the machine next needs an event.
@@ -88,8 +104,10 @@ func (m *Machine) onLoaded(now time.Time, e event.JarsLoaded) {
 		m.out.Log(effect.Warn, fmt.Sprintf("refused %s in LAUNCHER_JAR_CACHE, for a wrong checksum",
 			text.Count(e.Refused, "file")))
 	}
-	m.out.Log(effect.Info, fmt.Sprintf("copied %s (%dMi) from LAUNCHER_JAR_CACHE",
-		text.Count(e.Copied, "jar"), e.Bytes>>20))
+	if e.Copied > 0 || !m.askedForRest {
+		m.out.Log(effect.Info, fmt.Sprintf("copied %s (%dMi) from LAUNCHER_JAR_CACHE",
+			text.Count(e.Copied, "jar"), e.Bytes>>20))
+	}
 	m.pause(now)
 }
 

@@ -20,7 +20,8 @@ type step struct {
 
 func TestRules(t *testing.T) {
 	t.Parallel()
-	started := step{0, event.JVMStarted{}, "LoadJars{}"}
+	started := step{0, event.JVMStarted{}, "LoadJars{67108864}"}
+	const loadRest = "LoadJars{9223372036854775807}"
 	loaded := step{0, event.JarsLoaded{}, "Log"}
 	for name, steps := range map[string][]step{
 		"nothing happens before Java starts": {{100, event.Tick{}, ""}},
@@ -35,8 +36,13 @@ func TestRules(t *testing.T) {
 			{2, event.JarsSaved{Names: []string{"b"}, Problem: "read-only"}, ""},
 			{3, event.Tick{}, "SaveJars{[a b]}"},
 		},
+		"the rest is loaded once, after half a minute": {
+			started, loaded, {29, event.Tick{}, "SaveJars{[]}"}, {29, event.JarsSaved{}, ""},
+			{33, event.Tick{}, loadRest}, {33, event.JarsLoaded{Copied: 1}, "Log"}, {38, event.Tick{}, "SaveJars{[]}"},
+		},
 		"an old agent saves once a minute": {
-			started, {3600, event.JarsLoaded{}, "Log"}, {3659, event.Tick{}, ""}, {3660, event.Tick{}, "SaveJars{[]}"},
+			started, loaded, {3600, event.Tick{}, loadRest}, {3600, event.JarsLoaded{}, ""},
+			{3659, event.Tick{}, ""}, {3660, event.Tick{}, "SaveJars{[]}"},
 		},
 	} {
 		out := &effect.Queue{}
