@@ -29,7 +29,7 @@ export AGENT_JAR BINARY NODE_IMAGE JENKINS_WAR JENKINS_PLUGINS
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
 .PHONY: help build webhook demo unit policy test lint vulncheck fuzz faults conformance compat e2e e2e-image jenkins cgroup2
-.PHONY: bench bench-kind bench-pod bench-webhook images dist chart release publish clean
+.PHONY: bench bench-jenkins bench-kind bench-pod bench-webhook images dist chart release publish clean
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-14s %s\n", $$1, $$2 }' Makefile
@@ -110,6 +110,13 @@ cgroup2: $(GUEST_KERNEL) ## nesting, dead daemons' cgroups and the report on cgr
 
 bench: ## each figure beside its baseline; more of them with AGENT_JAR
 	@go run ./test/bench $(BENCHFLAGS)
+
+bench-jenkins: ## from a pod's creation to its first finished step, on the Jenkins that make jenkins takes (as root)
+ifeq ($(and $(JENKINS_WAR),$(JENKINS_PLUGINS)),)
+	@echo 'bench-jenkins: skipped, because it needs JENKINS_WAR, a jenkins.war, and JENKINS_PLUGINS, a folder of plugins'
+else
+	go test -count=1 -timeout=4h -tags jenkins -run '^$$' -bench . -benchtime 1x ./test/jenkins $(BENCHFLAGS)
+endif
 
 bench-kind: ## cluster removal beside kind delete clusters --all (as root); with real nodes from NODE_IMAGE
 	$(TEST) -tags e2e -run '^$$' -bench Removal -benchtime 3x ./test/e2e

@@ -24,12 +24,9 @@ func (b bench) limited() {
 		version, err := os.ReadFile(home + "/release")
 		check(err)
 		_, name, _ := strings.Cut(string(version), `JAVA_VERSION="`)
-		if name = "Java " + name[:2]; name == "Java 21" { // the official image links 21, and copies 25 whole
-			linked := fmt.Sprint(b.dir, "/java-", i)
-			check(rig.LinkJava(home, linked))
-			home = linked
-		}
-		b.limitedJava(name, home+"/bin/java", "-cgroup="+cgroup)
+		linked := fmt.Sprint(b.dir, "/java-", i)
+		check(rig.LinkJava(home, linked))
+		b.limitedJava("Java "+name[:2], linked+"/bin/java", "-cgroup="+cgroup)
 	}
 }
 

@@ -96,10 +96,16 @@ func (w *world) build(ts *testscript.TestScript, args []string) error {
 	if err := errors.Join(w.addCloud(), w.installChart()); err != nil {
 		return err
 	}
+	return w.startJob(kind, expand(ts, file))
+}
+
+// startJob makes a new job of a kind, and starts its first build.
+func (w *world) startJob(kind, script string) error {
 	// A controller has the clouds of many cases.
 	cloud := "podTemplate(cloud: '" + w.name + "'"
-	script := strings.NewReplacer("podTemplate(", cloud+", ", "podTemplate {", cloud+") {").Replace(expand(ts, file))
-	w.jobs, w.read = append(w.jobs, fmt.Sprint(w.name, "-", len(w.jobs)+1)), 0
+	script = strings.NewReplacer("podTemplate(", cloud+", ", "podTemplate {", cloud+") {").Replace(script)
+	w.jobs = append(w.jobs, fmt.Sprint(w.name, "-", len(w.jobs)+1))
+	w.read = 0
 	_, err := w.controller.groovyFile("build.groovy",
 		"name="+w.name, "jobName="+w.job(), "kind="+kind, "script="+script)
 	return err

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"embed"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"net"
@@ -75,6 +76,10 @@ func newController(dir string, options ...string) (*controller, error) {
 		home: dir, httpPort: freePort(), httpsPort: freePort(), agentPort: freePort(),
 		token: fmt.Sprintf("11%x", secret), options: options,
 	}
+	// C1 alone saves the cases CPU time. In a benchmark, so slow a controller would hide what the agent does.
+	if flag.Lookup("test.bench").Value.String() == "" {
+		c.options = append(c.options, "-XX:TieredStopAtLevel=1")
+	}
 	script, err := groovyFiles.ReadFile("groovy/init.groovy")
 	return c, errors.Join(err,
 		os.MkdirAll(dir+"/init.groovy.d", 0o755),
@@ -90,7 +95,7 @@ func (c *controller) url() string {
 func (c *controller) start() error {
 	const step = "-Dorg.csanchez.jenkins.plugins.kubernetes.pipeline.PodTemplateStepExecution"
 	cmd := exec.Command(jdkTool("java"), slices.Concat(c.options, []string{
-		"-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1",
+		"-Xmx1g", "-XX:+UseSerialGC",
 		"-Djenkins.install.runSetupWizard=false",
 		"-Dhudson.model.UpdateCenter.never=true",
 		"-Dhudson.model.DownloadService.never=true",

@@ -17,6 +17,8 @@ import (
 
 // pod is what the cases need of a pod's object.
 type pod struct {
+	// seenAt is when the watch told of its creation. The object's own time has only whole seconds.
+	seenAt   time.Time
 	Metadata struct {
 		Name, Namespace, UID string
 		Labels               map[string]string
@@ -90,6 +92,7 @@ func (p *pods) read(stream io.Reader) {
 		}
 		p.mu.Lock()
 		if event.Type == "ADDED" {
+			event.Object.seenAt = time.Now()
 			p.seen = append(p.seen, event.Object)
 		}
 		p.followLogs(event.Object)

@@ -4,7 +4,6 @@ package jenkins
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -14,11 +13,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
 )
 
-// registry stands in for one that is slow. It has one image, with busybox, which no node has yet.
+// registry stands in for one that may be slow. It has one image, which no node has yet.
 type registry struct {
 	*httptest.Server
 	// blobs are the image's parts, by their digests.
@@ -30,12 +27,11 @@ type registry struct {
 
 const manifestType = "application/vnd.oci.image.manifest.v1+json"
 
-// newRegistry listens on the loopback address, the only one from which containerd pulls without TLS.
+// newRegistry serves a directory as an image.
+// It listens on the loopback address, the only one from which containerd pulls without TLS.
 func newRegistry(dir string) (*registry, error) {
-	root := rig.NewRootfs(dir)
-	root.Write("/unique", dir)
 	layer, err := exec.Command("tar", "-C", dir, "-cf", "-", ".").Output()
-	if err := errors.Join(root.Err, err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	r := &registry{blobs: map[string][]byte{}, fast: make(chan struct{})}
@@ -57,7 +53,7 @@ func (r *registry) add(blob []byte) (digest string) {
 }
 
 func (r *registry) image() string {
-	return strings.TrimPrefix(r.URL, "http://") + "/slow@" + r.manifest
+	return strings.TrimPrefix(r.URL, "http://") + "/image@" + r.manifest
 }
 
 func (r *registry) ServeHTTP(w http.ResponseWriter, request *http.Request) {

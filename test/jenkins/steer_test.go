@@ -12,16 +12,22 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/jnlp-launcher/jnlp-launcher/test/rig"
 )
 
 // These commands set a case up, and do things to the cluster while its build runs.
 
 var errNoSuchAction = errors.New("no such action")
 
-// setValues: KEY=VALUE or --FLAG...
+// setValues: KEY=VALUE or --FLAG... After a build, it begins a new install.
 func (w *world) setValues(_ *testscript.TestScript, args []string) error {
 	if w.isInstalled {
-		return errors.New("the first build has installed the chart")
+		w.isInstalled = false
+		w.values = nil
+		if err := w.uninstallChart(); err != nil {
+			return err
+		}
 	}
 	for _, arg := range args {
 		if !strings.HasPrefix(arg, "--") {
@@ -140,17 +146,25 @@ func (w *world) steerDNS(_ *testscript.TestScript, args []string) error {
 	return errNoSuchAction
 }
 
-// steerRegistry: slow, which sets $SLOW_IMAGE, or fast
+// steerRegistry: slow, with busybox as $SLOW_IMAGE; fast; or serves DIR, with that directory as $IMAGE
 func (w *world) steerRegistry(ts *testscript.TestScript, args []string) (err error) {
 	switch {
 	case args[0] == "slow":
-		if w.registry, err = newRegistry(w.dir + "/" + w.name); err == nil {
+		root := rig.NewRootfs(w.dir + "/" + w.name)
+		root.Write("/unique", root.Dir)
+		if w.registry, err = newRegistry(root.Dir); err == nil {
 			ts.Setenv("SLOW_IMAGE", w.registry.image())
 		}
-		return err
+		return errors.Join(root.Err, err)
 	case args[0] == "fast" && w.registry != nil:
 		close(w.registry.fast)
 		return nil
+	case args[0] == "serves" && len(args) == 2:
+		if w.registry, err = newRegistry(ts.MkAbs(args[1])); err == nil {
+			close(w.registry.fast)
+			ts.Setenv("IMAGE", w.registry.image())
+		}
+		return err
 	}
 	return errNoSuchAction
 }

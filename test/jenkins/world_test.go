@@ -89,13 +89,23 @@ func runCases(t *testing.T, w way, cases []buildCase) {
 	})
 }
 
-func setUp(env *testscript.Env, way way, excerpts []excerpt) (err error) {
-	w := &world{
-		TB: env.T().(testing.TB), way: way, name: fmt.Sprint(home, "-", worlds.Add(1)),
-		dir: env.WorkDir, controller: shared,
+// newWorld returns a world that is yet to be opened.
+func newWorld(tb testing.TB, way way, dir string) *world {
+	tb.Helper()
+	return &world{
+		TB: tb, way: way, name: fmt.Sprint(home, "-", worlds.Add(1)), dir: dir, controller: shared,
 		url:    &relay{port: freePort(), target: shared.httpPort},
 		tunnel: &relay{port: freePort(), target: shared.agentPort},
 	}
+}
+
+// open makes the namespace, and lets its pods reach the controller.
+func (w *world) open() error {
+	return errors.Join(w.addNamespace(w.name), w.resolveTo(address), w.url.work(), w.tunnel.work())
+}
+
+func setUp(env *testscript.Env, way way, excerpts []excerpt) (err error) {
+	w := newWorld(env.T().(testing.TB), way, env.WorkDir)
 	env.Values[worldKey{}] = w
 	agent := cluster.StockImage
 	if way == image {
@@ -114,7 +124,7 @@ func setUp(env *testscript.Env, way way, excerpts []excerpt) (err error) {
 		w.save()
 		w.tearDown()
 	})
-	return errors.Join(w.addNamespace(w.name), w.resolveTo(address), w.url.work(), w.tunnel.work())
+	return w.open()
 }
 
 // host returns the name of one of the controller's two Services, as the official chart would give it to agents.
@@ -172,13 +182,25 @@ func (w *world) installChart() error {
 	if err := rig.Run("helm", args...); err != nil {
 		return err
 	}
+	return w.awaitInjection(true)
+}
+
+// uninstallChart waits until the API server no longer injects.
+func (w *world) uninstallChart() error {
+	if err := rig.Run("helm", "uninstall", "jnlp-launcher", "-n", w.name); err != nil {
+		return err
+	}
+	return w.awaitInjection(false)
+}
+
+func (w *world) awaitInjection(want bool) error {
 	return until(func() error {
 		admitted, err := kubectl(w.name, "", "run", "dry", "--dry-run=server", "-o=json",
 			"--image="+cluster.StockImage, "--env=JENKINS_SECRET=none")
-		if !strings.Contains(admitted, "jnlp-launcher/status") {
-			return errors.Join(err, errors.New("the API server does not inject"))
+		if injects := strings.Contains(admitted, "jnlp-launcher/status"); err == nil && injects != want {
+			return fmt.Errorf("the API server injects: %t", injects)
 		}
-		return nil
+		return err
 	})
 }
 

@@ -117,16 +117,19 @@ func (r remoting) ask(line string) (string, error) {
 	return string(output), err
 }
 
-// LinkJava makes a runtime from a JDK as the official agent image does: it has no class data archive of its own.
-// Without a JDK's directory it uses the jlink on PATH.
+// LinkJava makes a runtime from a JDK as the official agent image does. That links Java 17 and 21, which then
+// have no class data archive of their own. It copies Java 25 whole. Without a JDK's directory, jlink is on PATH.
 func LinkJava(jdk, to string) error {
 	jlink := "jlink"
 	if jdk != "" {
 		jlink = filepath.Join(jdk, "bin", "jlink")
 	}
 	compress := "--compress=zip-6"
-	if version, _ := Output(exec.Command(jlink, "--version")); strings.HasPrefix(version, "17.") {
+	switch version, _ := Output(exec.Command(jlink, "--version")); {
+	case strings.HasPrefix(version, "17."):
 		compress = "--compress=2"
+	case strings.HasPrefix(version, "25") && jdk != "":
+		return Run("cp", "-RLT", jdk, to)
 	}
 	return Run(jlink, "--strip-java-debug-attributes", compress, "--add-modules", "ALL-MODULE-PATH", "--no-man-pages", "--no-header-files", "--output", to)
 }

@@ -1,0 +1,166 @@
+//go:build jenkins
+
+package jenkins
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jnlp-launcher/jnlp-launcher/test/cluster"
+)
+
+// workload is what each pod of a benchmark does.
+type workload struct {
+	// cpu is the agent's limit, or "".
+	cpu       string
+	webSocket bool
+	// transfers is how often it then sends 60 MiB through the channel, and runs a step that logs 100 MB.
+	transfers int
+}
+
+// figure is the name of something that is measured, with its unit.
+type figure string
+
+const (
+	inNode    figure = "in node, s"
+	firstStep figure = "first step, s"
+	cpuTime   figure = "the agent's CPU time, s"
+	sent      figure = "sent by the controller, MB"
+	stashTime figure = "60 MiB stashed, s"
+	logTime   figure = "100 MB logged, s"
+)
+
+// figures are those of one build.
+type figures map[figure]float64
+
+func (l workload) figureNames() []figure {
+	names := []figure{inNode, firstStep, cpuTime, sent}
+	if l.transfers > 0 {
+		names = append(names, stashTime, logTime)
+	}
+	return names
+}
+
+// contender is one kind of pod.
+type contender struct {
+	name  string
+	world *world
+	// javaOptions is its JAVA_OPTS.
+	javaOptions string
+}
+
+// newContender returns one whose agents have no JVM options of the suite's. values go to helm.
+func newContender(b *testing.B, name string, way way, values ...string) contender {
+	b.Helper()
+	w := newWorld(b, way, "")
+	w.values = values
+	var err error
+	if w.pods, err = watchPods(w.name); err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(w.tearDown)
+	if err := errors.Join(w.open(), w.addCloud(), w.installChart()); err != nil {
+		b.Fatal(err)
+	}
+	if _, err := shared.groovy("Jenkins.get().getCloud(name).templates*.envVars*.clear()", "name="+w.name); err != nil {
+		b.Fatal(err)
+	}
+	return contender{name: name, world: w}
+}
+
+// measure runs one build, and waits until its pod is gone.
+func (c contender) measure(load workload) (figures, error) {
+	w := c.world
+	earlier := len(w.pods.all())
+	if err := c.startBuild(load); err != nil {
+		return nil, err
+	}
+	readings, err := w.awaitReadings()
+	if err != nil {
+		return nil, err
+	}
+	pods := w.pods.all()[earlier:]
+	if len(pods) != 1 {
+		return nil, errors.New("the build has not had exactly one pod:\n" + w.pods.log())
+	}
+	sinceCreation := func(name string) float64 {
+		return time.UnixMilli(int64(readings[name])).Sub(pods[0].seenAt).Seconds()
+	}
+	measured := figures{
+		inNode:    sinceCreation("node"),
+		firstStep: sinceCreation("step"),
+		cpuTime:   readings["cpu"] / 1e9,
+		sent:      readings["bytes"] / 1e6,
+		stashTime: readings["stash"] / 1e3,
+		logTime:   readings["log"] / 1e3,
+	}
+	_, err = w.controller.groovy("Jenkins.get().getItem(job).delete()", "job="+w.job())
+	return measured, errors.Join(err, w.gone(nil, nil))
+}
+
+func (c contender) startBuild(load workload) error {
+	w := c.world
+	limits := "{}"
+	if load.cpu != "" {
+		limits = "{cpu: " + load.cpu + ", memory: 512Mi}"
+	}
+	pipeline, err := groovyFiles.ReadFile("groovy/bench.groovy")
+	if err != nil {
+		return err
+	}
+	const setMode = `
+		def cloud = Jenkins.get().getCloud(name)
+		cloud.webSocket = webSocket == 'true'
+		cloud.jenkinsTunnel = cloud.webSocket ? null : tunnel`
+	_, err = w.controller.groovy(setMode, "name="+w.name, "webSocket="+strconv.FormatBool(load.webSocket),
+		"tunnel="+w.host("jenkins-agent")+":"+w.tunnel.port)
+	if err != nil {
+		return err
+	}
+	return w.startJob("pipeline", strings.NewReplacer(
+		"{{AGENT_IMAGE}}", cluster.StockImage, "{{LIMITS}}", limits, "{{OPTIONS}}", c.javaOptions,
+		"{{TRANSFERS}}", strconv.Itoa(load.transfers)).Replace(string(pipeline)))
+}
+
+// awaitReadings returns what the last job has printed at its end.
+func (w *world) awaitReadings() (map[string]float64, error) {
+	var end string
+	err := until(func() error {
+		if end = w.consoleEnd(); !finished.MatchString(end) {
+			return errors.New("the build has not ended")
+		}
+		return nil
+	})
+	line := regexp.MustCompile(`readings: (.*)`).FindStringSubmatch(end)
+	if err != nil || line == nil {
+		return nil, errors.Join(err, errors.New("the console has no readings:\n"+end+w.pods.log()))
+	}
+	readings := map[string]float64{}
+	for pair := range strings.FieldsSeq(line[1]) {
+		name, value, _ := strings.Cut(pair, "=")
+		if readings[name], err = strconv.ParseFloat(value, 64); err != nil {
+			return nil, err
+		}
+	}
+	return readings, nil
+}
+
+// consoleEnd returns the last lines of the last job's console. The rest may be large.
+func (w *world) consoleEnd() string {
+	const size = 16 << 10
+	log, err := os.Open(filepath.Join(w.controller.home, "jobs", w.job(), "builds/1/log"))
+	if err != nil {
+		return "" // a queued build has none
+	}
+	defer log.Close()
+	_, _ = log.Seek(-size, io.SeekEnd) // a shorter one is read from its start
+	end, _ := io.ReadAll(log)
+	return consoleNote.ReplaceAllString(string(end), "")
+}
