@@ -27,23 +27,24 @@ func paths(java spec.Java) (archive, stamp string) {
 // The JVM's own checks are not enough: it crashes on a truncated archive, and
 // with one that it rejects it starts more slowly than with none.
 func Options(java spec.Java) (options []string, whyNot string) {
+	tuning := compilerOptions(java, cpuLimit())
 	archive, stampFile := paths(java)
 	stamp, err := files.Read(stampFile, 16<<10)
 	if err != nil {
-		return compilerOptions(java), ""
+		return tuning, ""
 	}
 	rest := string(stamp)
 	for _, part := range fingerprint(java, archive) {
 		var same bool
 		rest, same = strings.CutPrefix(rest, part.line())
 		if !same {
-			return compilerOptions(java), part.name + " has changed since jnlp-launcher warm ran"
+			return tuning, part.name + " has changed since jnlp-launcher warm ran"
 		}
 	}
 	if why := ruledOut(java, availableMemory); why != "" {
-		return compilerOptions(java), why
+		return tuning, why
 	}
-	return append([]string{"-XX:SharedArchiveFile=" + archive}, compilerOptions(java)...), ""
+	return append([]string{"-XX:SharedArchiveFile=" + archive}, tuning...), ""
 }
 
 func writeStamp(java spec.Java) error {

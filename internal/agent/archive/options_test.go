@@ -3,6 +3,7 @@ package archive
 import (
 	"errors"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/jnlp-launcher/jnlp-launcher/internal/agent/spec"
@@ -40,8 +41,14 @@ func TestWhichOptionsGoWithTheArchive(t *testing.T) {
 			t.Fatal(err)
 		}
 		java := spec.JavaFrom(config.Env{"JAVA_HOME": home, "JAVA_OPTS": c.options})
-		if why, tuning := ruledOut(java, func() float64 { return 64 << 30 }), compilerOptions(java); (why == "") != c.archive || (tuning != nil) != c.tuned {
+		if why, tuning := ruledOut(java, func() float64 { return 64 << 30 }), compilerOptions(java, 0); (why == "") != c.archive || (tuning != nil) != c.tuned {
 			t.Errorf("Java %s with %q: %q, and %v", c.version, c.options, why, tuning)
+		}
+		for limit, wantsC1Held := range map[float64]bool{0: false, 0.512: true, 1: true, 2: false} {
+			holdsC1 := slices.Contains(compilerOptions(java, limit), "-XX:Tier3InvocationThreshold=600")
+			if holdsC1 != (c.tuned && wantsC1Held) {
+				t.Errorf("Java %s with %q and %v cores: C1 is held back: %t", c.version, c.options, limit, holdsC1)
+			}
 		}
 	}
 }
