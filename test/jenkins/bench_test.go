@@ -14,7 +14,6 @@ import (
 
 var (
 	rounds      = flag.Int("rounds", 7, "rounds of each benchmark, after one to warm up")
-	transfers   = flag.Int("transfers", 1, "how often a benchmark's build stashes 60 MiB and logs 100 MB, if it does")
 	javaOptions = flag.String("java-options", "", "sets of JVM options for BenchmarkTuning, with semicolons between")
 )
 
@@ -24,16 +23,33 @@ func BenchmarkFirstStep(b *testing.B) {
 		b.Skip("the jar cache is a directory of the test cluster's node")
 	}
 	cache := withCache(newCache(b))
+	plain := newContender(b, "stock", stock)
 	injected := newContender(b, "injected", chart)
 	all := []contender{
-		newContender(b, "stock", stock),
+		plain,
 		injected,
 		newContender(b, "with jarCache", chart, cache),
 		newContender(b, "with jarCache and an image volume", chart, cache, "--set=injection.delivery=image-volume"),
 	}
-	b.Run("TCP", func(b *testing.B) { compare(b, workload{cpu: "512m", transfers: *transfers}, all...) })
-	b.Run("NoLimit", func(b *testing.B) { compare(b, workload{transfers: *transfers}, all...) })
-	b.Run("WebSocket", func(b *testing.B) { compare(b, workload{cpu: "512m", webSocket: true}, all...) })
+	stash := []figure{stashTime}
+	log := []figure{logTime}
+	for _, series := range []struct {
+		name string
+		workload
+		contenders []contender
+	}{
+		{"TCP", workload{cpu: "512m"}, all},
+		{"WebSocket", workload{cpu: "512m", webSocket: true}, all},
+		{"NoLimit", workload{}, all},
+		// All injected pods have the same JVM options, so one stands for them here.
+		{"Stash", workload{cpu: "512m", then: stash}, []contender{plain, injected}},
+		{"Log", workload{cpu: "512m", then: log}, []contender{plain, injected}},
+		{"StashAtFullSpeed", workload{then: stash}, []contender{plain, injected}},
+		{"LogAtFullSpeed", workload{then: log}, []contender{plain, injected}},
+		{"LongBuild", longBuild(), []contender{plain, injected}},
+	} {
+		b.Run(series.name, func(b *testing.B) { compare(b, series.workload, series.contenders...) })
+	}
 	b.Run("UselessCache", func(b *testing.B) {
 		compare(b, workload{cpu: "512m"}, injected,
 			newContender(b, "with 256 MiB of other jars", chart, withCache(newFullCache(b))),
@@ -50,7 +66,12 @@ func BenchmarkTuning(b *testing.B) {
 	for options := range strings.SplitSeq(*javaOptions, ";") {
 		all = append(all, contender{name: options, world: all[0].world, javaOptions: options})
 	}
-	compare(b, workload{cpu: "512m", transfers: *transfers}, all...)
+	compare(b, longBuild(), all...)
+}
+
+// longBuild shows whether the compilers' tuning takes back later what it has gained at the start.
+func longBuild() workload {
+	return workload{cpu: "512m", then: slices.Repeat([]figure{stashTime, logTime}, 4)}
 }
 
 // compare runs the contenders in turns, and prints each one's medians beside the first one's.

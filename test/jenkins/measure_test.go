@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -21,8 +22,8 @@ type workload struct {
 	// cpu is the agent's limit, or "".
 	cpu       string
 	webSocket bool
-	// transfers is how often it then sends 60 MiB through the channel, and runs a step that logs 100 MB.
-	transfers int
+	// then has what it does after its first step, in order.
+	then []figure
 }
 
 // figure is the name of something that is measured, with its unit.
@@ -41,11 +42,7 @@ const (
 type figures map[figure]float64
 
 func (l workload) figureNames() []figure {
-	names := []figure{inNode, firstStep, cpuTime, sent}
-	if l.transfers > 0 {
-		names = append(names, stashTime, logTime)
-	}
-	return names
+	return append([]figure{inNode, firstStep, cpuTime, sent}, slices.Compact(slices.Sorted(slices.Values(l.then)))...)
 }
 
 // contender is one kind of pod.
@@ -109,7 +106,8 @@ func (c contender) startBuild(load workload) error {
 	w := c.world
 	limits := "{}"
 	if load.cpu != "" {
-		limits = "{cpu: " + load.cpu + ", memory: 512Mi}"
+		// A step's output passes through the agent's heap at once. With 512Mi, 100 MB do not fit.
+		limits = "{cpu: " + load.cpu + ", memory: 2Gi}"
 	}
 	pipeline, err := groovyFiles.ReadFile("groovy/bench.groovy")
 	if err != nil {
@@ -124,16 +122,24 @@ func (c contender) startBuild(load workload) error {
 	if err != nil {
 		return err
 	}
+	var then []string
+	for _, step := range load.then {
+		then = append(then, strconv.FormatBool(step == stashTime))
+	}
 	return w.startJob("pipeline", strings.NewReplacer(
 		"{{AGENT_IMAGE}}", cluster.StockImage, "{{LIMITS}}", limits, "{{OPTIONS}}", c.javaOptions,
-		"{{TRANSFERS}}", strconv.Itoa(load.transfers)).Replace(string(pipeline)))
+		"{{STASHES}}", strings.Join(then, ", ")).Replace(string(pipeline)))
 }
 
 // awaitReadings returns what the last job has printed at its end.
 func (w *world) awaitReadings() (map[string]float64, error) {
 	var end string
 	err := until(func() error {
-		if end = w.consoleEnd(); !finished.MatchString(end) {
+		end = w.consoleEnd()
+		if strings.Contains(end, "seems to be removed or offline") {
+			return final{errors.New("the agent has failed")}
+		}
+		if !finished.MatchString(end) {
 			return errors.New("the build has not ended")
 		}
 		return nil

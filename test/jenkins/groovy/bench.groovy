@@ -21,14 +21,16 @@ spec:
 
     def stashTime = 0
     def logTime = 0
-    for (int i = 0; i < {{TRANSFERS}}; i++) {
+    for (isStash in [{{STASHES}}]) {
       sh '[ -e data ] || { head -c 62914560 /dev/urandom > data; head -c 74000000 /dev/urandom | base64 > lines; }'
       def began = System.currentTimeMillis()
-      stash name: 'data', includes: 'data'
-      def stashed = System.currentTimeMillis()
-      sh 'cat lines'
-      stashTime += stashed - began
-      logTime += System.currentTimeMillis() - stashed
+      if (isStash) {
+        stash name: 'data', includes: 'data'
+        stashTime += System.currentTimeMillis() - began
+      } else {
+        sh 'cat lines'
+        logTime += System.currentTimeMillis() - began
+      }
     }
     echo "readings: $readings stash=$stashTime log=$logTime"
   }
