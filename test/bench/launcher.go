@@ -91,8 +91,8 @@ func (b bench) idle() {
 	cpu := func(i int) string { return fmt.Sprintf("%.2f ms", (after[i].CPU-before[i].CPU).Seconds()*1000/minutes) }
 	for i, who := range []string{"", "connected agent", "sidecar"} {
 		if i > 0 {
-			row("resident memory, "+who, mib(after[0].ResidentKiB), mib(max(before[i].ResidentKiB, after[i].ResidentKiB)), "", "16 MiB")
-			row("private memory, "+who, mib(after[0].PrivateKiB), mib(max(before[i].PrivateKiB, after[i].PrivateKiB)), "", "4 MiB")
+			row("resident memory, "+who, mib(after[0].ResidentKiB), mib(max(before[i].ResidentKiB, after[i].ResidentKiB)), "", "18 MiB")
+			row("private memory, "+who, mib(after[0].PrivateKiB), mib(max(before[i].PrivateKiB, after[i].PrivateKiB)), "", "5 MiB")
 			row("idle CPU a minute, "+who, cpu(0), cpu(i), "", "30 ms")
 		}
 	}

@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -149,12 +150,16 @@ func TestAnImageVolumeNeedsNoInitContainer(t *testing.T) {
 func BenchmarkInjection(b *testing.B) {
 	template := spec(`containers: [{name: jnlp, image: STOCK_AGENT, resources: {limits: {cpu: 512m, memory: 512Mi}}}]`)
 	optOut := withMetadata(template, `labels: {jnlp-launcher/inject: "false"}`)
-	for _, delivery := range []string{"init-container", "image-volume"} {
-		b.Run(delivery, func(b *testing.B) {
+	for _, name := range []string{"init-container", "image-volume", "init-container/busy", "image-volume/busy"} {
+		delivery, isBusy := strings.CutSuffix(name, "/busy")
+		b.Run(name, func(b *testing.B) {
 			if delivery == "image-volume" {
 				needImageVolumes(b)
 			}
 			install(b, "--set=injection.delivery="+delivery)
+			if isBusy {
+				keepEachCoreBusy(b)
+			}
 			var stock, withLauncher []time.Duration
 			for b.Loop() {
 				stock = append(stock, timeToConnect(b, fmt.Sprint("stock-", len(stock)), optOut))
@@ -166,6 +171,16 @@ func BenchmarkInjection(b *testing.B) {
 			b.ReportMetric(float64(rig.Median(withLauncher))/float64(rig.Median(stock)), "ratio")
 		})
 	}
+}
+
+// keepEachCoreBusy starts a pod that stands in for other builds, each with the agent's share of the CPU.
+func keepEachCoreBusy(b *testing.B) {
+	b.Helper()
+	script := strings.Repeat("while :; do :; done & ", runtime.NumCPU()) + "wait"
+	p := start(b, "busy", withMetadata(spec(`terminationGracePeriodSeconds: 0, containers: [
+		{name: jnlp, image: STOCK_AGENT, command: [sh, -c, "`+script+`"], resources: {requests: {cpu: 1024m}}}]`),
+		`labels: {jnlp-launcher/inject: "false"}`))
+	check(b, p.watcher.Await(`"phase":"Running"`))
 }
 
 // timeToConnect goes by the time that the runtime has put on Java's line, so no polling disturbs the start.
