@@ -124,7 +124,7 @@ func Load(vars Env) (Settings, []cause.Problem) {
 func parse(given map[string]string) (Settings, map[string]error) {
 	var s Settings
 	bad := map[string]error{}
-	err := env.ParseWithOptions(&s, env.Options{Environment: given, Prefix: prefix, FuncMap: parsers})
+	err := env.ParseWithOptions(&s, env.Options{Environment: given, Prefix: prefix, FuncMap: parsers()})
 	if all, ok := errors.AsType[env.AggregateError](err); ok {
 		for _, err := range all.Errors {
 			if field, ok := errors.AsType[env.ParseError](err); ok {

@@ -80,10 +80,12 @@ func parseSleep(word string) (time.Duration, bool) {
 // maxDuration keeps sums of durations from overflowing.
 const maxDuration = 50 * 365 * 24 * time.Hour
 
-// parsers replace the library's own, which know neither days nor "yes".
-var parsers = map[reflect.Type]env.ParserFunc{
-	reflect.TypeFor[time.Duration](): func(value string) (any, error) { return ParseDuration(value) },
-	reflect.TypeFor[bool]():          func(value string) (any, error) { return setting.ParseBool(value) },
+// parsers replace the library's own, which know neither days nor "yes". The library writes to the map.
+func parsers() map[reflect.Type]env.ParserFunc {
+	return map[reflect.Type]env.ParserFunc{
+		reflect.TypeFor[time.Duration](): func(value string) (any, error) { return ParseDuration(value) },
+		reflect.TypeFor[bool]():          func(value string) (any, error) { return setting.ParseBool(value) },
+	}
 }
 
 // Period is a duration above zero.
