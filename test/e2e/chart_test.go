@@ -5,7 +5,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os/exec"
 	"slices"
 	"strings"
@@ -55,10 +54,10 @@ func TestTheChartAgreesWithTheKustomization(t *testing.T) {
 }
 
 // All objects share etcd's revision, so the watches can be merged into one history.
-func TestTheRoleIsNeverWithoutItsPolicy(t *testing.T) {
+func TestTheRoleIsLimitedAtEachMoment(t *testing.T) {
 	needNode(t)
 	var watches []*rig.Process
-	for _, resource := range []string{"rbac.authorization.k8s.io/v1/roles", "admissionregistration.k8s.io/v1/validatingadmissionpolicies", "admissionregistration.k8s.io/v1/validatingadmissionpolicybindings"} {
+	for _, resource := range []string{"rbac.authorization.k8s.io/v1/roles", "admissionregistration.k8s.io/v1/validatingadmissionpolicies", "admissionregistration.k8s.io/v1/validatingadmissionpolicybindings", "admissionregistration.k8s.io/v1/validatingwebhookconfigurations"} {
 		watch, err := rig.Start(kubectlCommand("get", "--raw", "/apis/"+resource+"?watch=1&resourceVersion=0"))
 		check(t, err)
 		defer watch.Stop()
@@ -108,27 +107,33 @@ func changes(watch *rig.Process, prefix string) (all []change) {
 func replay(t *testing.T, history []change) error {
 	t.Helper()
 	slices.SortFunc(history, func(a, b change) int { return a.Object.Metadata.ResourceVersion - b.Object.Metadata.ResourceVersion })
-	policyParts, mayDelete, granted, unguarded := map[string]int{}, false, 0, 0
+	var policyParts, guards, granted, unguarded int
+	mayDelete := false
 	for _, c := range history {
-		if name := c.Object.Metadata.Name; c.Object.Kind != "Role" {
-			if policyParts[name] += map[string]int{"ADDED": 1, "DELETED": -1}[c.Type]; policyParts[name] == 0 {
-				delete(policyParts, name)
-			}
-		} else {
-			before := mayDelete
-			if mayDelete = c.Type != "DELETED" && strings.HasPrefix(c.Object.Rules[0].Resources[0], "pods"); mayDelete && !before {
-				granted++
-			}
+		added := map[string]int{"ADDED": 1, "DELETED": -1}[c.Type]
+		before := mayDelete
+		switch c.Object.Kind {
+		case "Role":
+			mayDelete = c.Type != "DELETED" && strings.HasPrefix(c.Object.Rules[0].Resources[0], "pods")
+		case "ValidatingWebhookConfiguration":
+			guards += added
+		default:
+			policyParts += added
 		}
-		if mayDelete && !slices.Contains(slices.Collect(maps.Values(policyParts)), 2) {
+		isGrant := mayDelete && !before
+		if isGrant {
+			granted++
+		}
+		// At a grant, only a webhook's configuration will do: the policy may not be loaded yet.
+		if mayDelete && guards == 0 && (isGrant || policyParts < 2) {
 			unguarded++
 		}
 	}
-	if granted != 3 || mayDelete || len(policyParts) > 0 {
-		return fmt.Errorf("the Role was granted %d times, and %v are left", granted, policyParts)
+	if granted != 3 || mayDelete || policyParts+guards > 0 {
+		return fmt.Errorf("the Role was granted %d times, and %d objects are left", granted, policyParts+guards)
 	}
 	if unguarded > 0 {
-		t.Errorf("the Role was without its policy at %d moments of %+v", unguarded, history)
+		t.Errorf("the Role was not limited at %d moments of %+v", unguarded, history)
 	}
 	return nil
 }

@@ -21,8 +21,10 @@ webhooks:
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 1
+    matchPolicy: Equivalent
+    objectSelector: {}
     clientConfig:
-      service: {name: kubernetes, namespace: default, path: /may-delete-only-its-own-pod}
+      service: {name: kubernetes, namespace: default, port: 443, path: /may-delete-only-its-own-pod}
     rules:
       {{- include "jnlp-launcher.ownPod.rules" $root | nindent 6 }}
     namespaceSelector:
