@@ -32,6 +32,8 @@ func (w way) injects() bool {
 type buildCase struct {
 	name, path, text string
 	ways             []way
+	// isCrowd is set if it has many pods at once.
+	isCrowd bool
 }
 
 func readCases(t *testing.T) (cases []buildCase) {
@@ -47,6 +49,7 @@ func readCases(t *testing.T) (cases []buildCase) {
 				c.ways = append(c.ways, way(name))
 			}
 		}
+		c.isCrowd = regexp.MustCompile(`(?m)^crowd$`).MatchString(c.text)
 		cases = append(cases, c)
 	}
 	return cases

@@ -28,7 +28,8 @@ type command struct {
 func commands() map[string]func(*testscript.TestScript, bool, []string) {
 	all := map[string]func(*testscript.TestScript, bool, []string){}
 	for name, c := range map[string]command{
-		"ways":         {func(*world, *testscript.TestScript, []string) error { return nil }, 1},
+		"ways":         {readBefore, 1},
+		"crowd":        {readBefore, 0},
 		"chart":        {(*world).setValues, 1},
 		"cloud":        {(*world).setCloud, 1},
 		"groovy":       {(*world).runGroovy, 1},
@@ -66,6 +67,11 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		}
 	}
 	return all
+}
+
+// readBefore is for the commands that say how a case is run.
+func readBefore(*world, *testscript.TestScript, []string) error {
+	return nil
 }
 
 // show makes text the script's stdout.

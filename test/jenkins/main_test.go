@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/jnlp-launcher/jnlp-launcher/test/cluster"
@@ -117,13 +118,26 @@ func runWithController(m *testing.M) (int, error) {
 	return m.Run(), shared.checkWatches()
 }
 
-// TestBuilds runs each case in each of its ways.
+// TestBuilds runs the cases with few pods.
 func TestBuilds(t *testing.T) {
-	cases := readCases(t)
+	runInEachWay(t, slices.DeleteFunc(readCases(t), func(c buildCase) bool { return c.isCrowd }))
+}
+
+// TestCrowds runs the other cases. Beside those above, they would take the CPU from the ones that check a time.
+func TestCrowds(t *testing.T) {
+	runInEachWay(t, slices.DeleteFunc(readCases(t), func(c buildCase) bool { return !c.isCrowd }))
+}
+
+func runInEachWay(t *testing.T, cases []buildCase) {
+	t.Helper()
 	for _, way := range ways {
+		own := slices.DeleteFunc(slices.Clone(cases), func(c buildCase) bool { return !slices.Contains(c.ways, way) })
+		if len(own) == 0 {
+			continue
+		}
 		t.Run(string(way), func(t *testing.T) {
 			t.Parallel()
-			runCases(t, way, cases)
+			runCases(t, way, own)
 		})
 	}
 }

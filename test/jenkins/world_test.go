@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -40,6 +39,23 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: jenkins-schedul
 subjects: [{kind: ServiceAccount, name: jenkins, namespace: %s}]
 `
 
+// dryPod is an agent's pod that any level of Pod Security admits.
+const dryPod = `
+apiVersion: v1
+kind: Pod
+metadata: {name: dry}
+spec:
+  containers:
+    - name: jnlp
+      image: %s
+      env: [{name: JENKINS_SECRET, value: none}]
+      securityContext:
+        runAsNonRoot: true
+        allowPrivilegeEscalation: false
+        capabilities: {drop: [ALL]}
+        seccompProfile: {type: RuntimeDefault}
+`
+
 var worlds atomic.Int32
 
 // world is what one run of a case has: a namespace, a cloud, its jobs, and a release of the chart.
@@ -67,9 +83,7 @@ func runCases(t *testing.T, w way, cases []buildCase) {
 	t.Helper()
 	var files []string
 	for _, c := range cases {
-		if slices.Contains(c.ways, w) {
-			files = append(files, c.path)
-		}
+		files = append(files, c.path)
 	}
 	excerpts := readExcerpts(t)
 	testscript.Run(t, testscript.Params{
@@ -195,8 +209,8 @@ func (w *world) uninstallChart() error {
 
 func (w *world) awaitInjection(want bool) error {
 	return until(func() error {
-		admitted, err := kubectl(w.name, "", "run", "dry", "--dry-run=server", "-o=json",
-			"--image="+cluster.StockImage, "--env=JENKINS_SECRET=none")
+		admitted, err := kubectl(w.name, fmt.Sprintf(dryPod, cluster.StockImage),
+			"create", "--dry-run=server", "-o=json", "-f", "-")
 		if injects := strings.Contains(admitted, "jnlp-launcher/status"); err == nil && injects != want {
 			return fmt.Errorf("the API server injects: %t", injects)
 		}
