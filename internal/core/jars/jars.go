@@ -23,8 +23,8 @@ const (
 	pausesPerAge  = 8
 )
 
-// Copying a full cache takes half a second of CPU time, which would slow the first step by a tenth.
-// So the start gets only the most recently used jars, which is far more than an agent needs for that step.
+// Copying jars takes CPU time from a build's first step, which needs only about 20 MB of them.
+// So only the most recently used ones are copied while Java starts, and the rest later.
 const (
 	bytesAtStart = 64 << 20
 	restAfter    = 30 * time.Second
