@@ -22,6 +22,8 @@ const (
 	// The shared cache keeps this much, and no more is read from it.
 	sizeLimit  = 256 << 20
 	countLimit = 1000
+	// A load ends at this many wrong checksums. Reading planted files would take CPU time from the agent.
+	refusalLimit = 8
 	// The copies take at most one part in so many of the free space on the agent's volume, which is the build's.
 	freeSpaceParts = 10
 )
@@ -47,7 +49,7 @@ func (c Caches) Load(ctx context.Context, bytes int64) event.JarsLoaded {
 	var result event.JarsLoaded
 	wanted, _ := mostRecent(shared.list(), min(bytes, sizeLimit, freeSpace(c.Own)/freeSpaceParts))
 	for _, jar := range wanted {
-		if ctx.Err() != nil {
+		if ctx.Err() != nil || result.Refused == refusalLimit {
 			break
 		}
 		if own.has(jar) {

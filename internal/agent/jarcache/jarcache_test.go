@@ -106,6 +106,21 @@ func TestALoadTakesTheMostRecentlyUsedThatFit(t *testing.T) {
 	}
 }
 
+func TestPlantedFilesEndALoadUntilTheyAreRemoved(t *testing.T) {
+	t.Parallel()
+	caches := Caches{Own: t.TempDir(), Shared: t.TempDir()}
+	putJar(t, caches.Shared, "real")
+	for folder := range 10 {
+		put(t, fmt.Sprintf("%s/%02d/%030d.jar", caches.Shared, folder, 0), "planted", 7, -time.Minute)
+	}
+	if first := caches.Load(t.Context(), sizeLimit); first.Refused != 8 || first.Copied != 0 {
+		t.Errorf("the first load gives %+v", first)
+	}
+	if second := caches.Load(t.Context(), sizeLimit); second.Refused != 2 || second.Copied != 1 {
+		t.Errorf("the second load gives %+v", second)
+	}
+}
+
 func TestTheAgentsOwnCacheIsNotShared(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()

@@ -22,8 +22,8 @@ const (
 	// A jar's path is its checksum in hexadecimal: two digits for a folder, and the rest for the file.
 	folderDigits = 2
 	fileDigits   = 30
-	// folderLimit is how many entries of a folder are looked at. A real cache has a few in each.
-	folderLimit = 64
+	// folderLimit is how many entries of a folder are looked at. A full cache has about four in each.
+	folderLimit = 16
 	// tempPrefix starts the name of a file that is being written.
 	tempPrefix = ".new-"
 	// clockSkew is how far the clocks of the nodes that share a volume may differ.
@@ -71,17 +71,14 @@ func (s store) listFolder(folder string) []entry {
 		return nil
 	}
 	defer dir.Close()
-	names, _ := dir.Readdirnames(folderLimit)
+	infos, _ := dir.Readdir(folderLimit)
 	var found []entry
-	for _, name := range names {
-		if !isJarName(name) && !strings.HasPrefix(name, tempPrefix) {
+	for _, info := range infos {
+		e := entry{name: path.Join(folder, info.Name()), size: info.Size(), usedAt: info.ModTime()}
+		isOurs := isJarName(info.Name()) || e.isTemp()
+		if !isOurs || !info.Mode().IsRegular() {
 			continue
 		}
-		info, err := s.root.Lstat(path.Join(folder, name))
-		if err != nil || !info.Mode().IsRegular() {
-			continue
-		}
-		e := entry{name: path.Join(folder, name), size: info.Size(), usedAt: info.ModTime()}
 		// A time in the future would keep a file for ever.
 		if time.Until(e.usedAt) > clockSkew {
 			e.usedAt = time.Time{}
