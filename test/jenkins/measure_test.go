@@ -36,13 +36,19 @@ const (
 	sent      figure = "sent by the controller, MB"
 	stashTime figure = "60 MiB stashed, s"
 	logTime   figure = "100 MB logged, s"
+	// transferTime is the sum of the last two.
+	transferTime figure = "all transfers, s"
 )
 
 // figures are those of one build.
 type figures map[figure]float64
 
 func (l workload) figureNames() []figure {
-	return append([]figure{inNode, firstStep, cpuTime, sent}, slices.Compact(slices.Sorted(slices.Values(l.then)))...)
+	transfers := slices.Compact(slices.Sorted(slices.Values(l.then)))
+	if len(transfers) > 1 {
+		transfers = append(transfers, transferTime)
+	}
+	return append([]figure{inNode, firstStep, cpuTime, sent}, transfers...)
 }
 
 // contender is one kind of pod.
@@ -98,6 +104,7 @@ func (c contender) measure(load workload) (figures, error) {
 		stashTime: readings["stash"] / 1e3,
 		logTime:   readings["log"] / 1e3,
 	}
+	measured[transferTime] = measured[stashTime] + measured[logTime]
 	_, err = w.controller.groovy("Jenkins.get().getItem(job).delete()", "job="+w.job())
 	return measured, errors.Join(err, w.gone(nil, nil))
 }
