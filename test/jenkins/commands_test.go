@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -29,7 +30,7 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 	all := map[string]func(*testscript.TestScript, bool, []string){}
 	for name, c := range map[string]command{
 		"ways":         {readBefore, 1},
-		"crowd":        {readBefore, 0},
+		"crowd":        {takeTurn, 0},
 		"chart":        {(*world).setValues, 1},
 		"cloud":        {(*world).setCloud, 1},
 		"groovy":       {(*world).runGroovy, 1},
@@ -69,8 +70,17 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 	return all
 }
 
-// readBefore is for the commands that say how a case is run.
+// readBefore is for a command that is read before the case is run.
 func readBefore(*world, *testscript.TestScript, []string) error {
+	return nil
+}
+
+// crowdRunning is held by the running case that has many pods. Together, those cases have too many JVMs for two cores.
+var crowdRunning sync.Mutex
+
+func takeTurn(_ *world, ts *testscript.TestScript, _ []string) error {
+	crowdRunning.Lock()
+	ts.Defer(crowdRunning.Unlock)
 	return nil
 }
 
