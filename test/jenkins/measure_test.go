@@ -59,7 +59,7 @@ type contender struct {
 	javaOptions string
 }
 
-// newContender returns one whose agents have no JVM options of the suite's. values go to helm.
+// newContender gives it a namespace and a cloud of its own. values go to helm.
 func newContender(b *testing.B, name string, way way, values ...string) contender {
 	b.Helper()
 	w := newWorld(b, way, "")
@@ -70,9 +70,6 @@ func newContender(b *testing.B, name string, way way, values ...string) contende
 	}
 	b.Cleanup(w.tearDown)
 	if err := errors.Join(w.open(), w.addCloud(), w.installChart()); err != nil {
-		b.Fatal(err)
-	}
-	if _, err := shared.groovy("Jenkins.get().getCloud(name).templates*.envVars*.clear()", "name="+w.name); err != nil {
 		b.Fatal(err)
 	}
 	return contender{name: name, world: w}
