@@ -13,6 +13,7 @@ spec:
     readings += " step=${System.currentTimeMillis()} "
     // The container's CPU time is in nanoseconds.
     readings += sh(returnStdout: true, script: '''
+      test "$JAVA_OPTS" = "{{OPTIONS}}"
       cpu=$(cat /sys/fs/cgroup/cpu*/cpuacct.usage 2>/dev/null | head -1 | grep . ||
         sed -n 's/^usage_usec \\(.*\\)/\\1000/p' /sys/fs/cgroup/cpu.stat)
       echo "cpu=$cpu bytes=$(cat /sys/class/net/eth0/statistics/rx_bytes)"
