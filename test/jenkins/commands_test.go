@@ -78,6 +78,7 @@ func readBefore(*world, *testscript.TestScript, []string) error {
 // crowdRunning is held by the running case that has many pods. Together, those cases have too many JVMs for two cores.
 var crowdRunning sync.Mutex
 
+// takeTurn waits until no other case with many pods is running, and keeps those waiting until this case ends.
 func takeTurn(_ *world, ts *testscript.TestScript, _ []string) error {
 	crowdRunning.Lock()
 	ts.Defer(crowdRunning.Unlock)

@@ -59,7 +59,7 @@ type contender struct {
 	javaOptions string
 }
 
-// newContender gives it a namespace and a cloud of its own. values go to helm.
+// newContender returns a contender with its own namespace and Jenkins cloud. values are arguments for helm install.
 func newContender(b *testing.B, name string, way way, values ...string) contender {
 	b.Helper()
 	w := newWorld(b, way, "")
